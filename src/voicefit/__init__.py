@@ -1,0 +1,63 @@
+"""Fit a speech recogniser to one person's voice from seconds of speech."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from voicefit.api.adapting import adapt, adapt_speakers
+    from voicefit.api.recognizer import Recognizer
+    from voicefit.api.training import train
+    from voicefit.base.errors import UsageError, VoicefitError
+    from voicefit.corpus.reading import read_corpus
+    from voicefit.evaluation.scoring import Score, score
+    from voicefit.formats.textgrid import write_textgrid
+    from voicefit.model.loading import load_model, load_profile
+    from voicefit.model.model import Model
+    from voicefit.model.profile import Profile
+    from voicefit.search.results import Phone, Result, Word
+
+__all__ = [
+    "Model",
+    "Phone",
+    "Profile",
+    "Recognizer",
+    "Result",
+    "Score",
+    "UsageError",
+    "VoicefitError",
+    "Word",
+    "adapt",
+    "adapt_speakers",
+    "load_model",
+    "load_profile",
+    "read_corpus",
+    "score",
+    "train",
+    "write_textgrid",
+]
+
+# Imported on first use, so that `import voicefit` does not pay for NumPy and Numba.
+_HOMES = {
+    "api.adapting": ("adapt", "adapt_speakers"),
+    "api.recognizer": ("Recognizer",),
+    "api.training": ("train",),
+    "base.errors": ("UsageError", "VoicefitError"),
+    "corpus.reading": ("read_corpus",),
+    "evaluation.scoring": ("Score", "score"),
+    "formats.textgrid": ("write_textgrid",),
+    "model.loading": ("load_model", "load_profile"),
+    "model.model": ("Model",),
+    "model.profile": ("Profile",),
+    "search.results": ("Phone", "Result", "Word"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"voicefit.{module}"), name)
+    raise AttributeError(f"module 'voicefit' has no attribute '{name}'")
+
+
+def __dir__() -> list[str]:
+    return __all__

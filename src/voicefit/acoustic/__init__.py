@@ -1,0 +1,1 @@
+"""HMM topology, phonetic context and Gaussian mixtures."""

@@ -1,0 +1,46 @@
+"""The table of methods, and chains of them written as `fmllr+map:tau=20`."""
+
+from dataclasses import dataclass
+
+from voicefit.adaptation.fmllr import Fmllr
+from voicefit.adaptation.map_means import MapMeans
+from voicefit.adaptation.method import Method
+from voicefit.base.errors import UsageError
+from voicefit.base.settings import with_settings
+
+METHODS: dict[str, Method] = {
+    "fmllr": Fmllr(),
+    "map": MapMeans(),
+}
+NAMED_CHAINS: dict[str, list[str]] = {
+    "auto": ["fmllr:min_frames=1200", "map"],
+    "none": [],
+}
+
+
+@dataclass(frozen=True)
+class Link:
+    spec: str
+    method: Method
+
+
+def parse_chain(spec: str) -> list[Link]:
+    return [link for part in spec.split("+") for link in _parse_part(part.strip())]
+
+
+def _parse_part(part: str) -> list[Link]:
+    name, _, listed = part.lower().partition(":")
+    settings = {}
+    for item in filter(None, listed.split(",")):
+        key, equals, value = map(str.strip, item.partition("="))
+        if not equals or key in settings:
+            raise UsageError(f"cannot read the settings in '{part}'.\nGive each once, as in map:tau=20.")
+        settings[key] = value
+    if name in METHODS:
+        return [Link(part, with_settings(METHODS[name], settings, f"the method {name}"))]
+    if name not in NAMED_CHAINS:
+        known = ", ".join([*NAMED_CHAINS, *METHODS])
+        raise UsageError(f"there is no method '{name}'.\nGive any of {known}, joined by +.")
+    if settings:
+        raise UsageError(f"the method {name} takes no settings.")
+    return [link for inner in NAMED_CHAINS[name] for link in _parse_part(inner)]

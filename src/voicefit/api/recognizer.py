@@ -1,0 +1,84 @@
+"""Transcribing and aligning."""
+
+import threading
+from functools import lru_cache
+
+from voicefit.acoustic.scorer import Scorer
+from voicefit.base.errors import UsageError
+from voicefit.base.workers import one_blas_thread
+from voicefit.corpus.audio import Audio, AudioLike, load_audio
+from voicefit.corpus.utterance import Utterance
+from voicefit.model.changes import Adapted
+from voicefit.model.loading import load_model
+from voicefit.model.model import Model
+from voicefit.model.profile import Profile
+from voicefit.model.scoring import scorer_for
+from voicefit.search.decoder import decode
+from voicefit.search.forced import TranscribedSpeech
+from voicefit.search.lattice import build_lattice
+from voicefit.search.network import Network, build_network
+from voicefit.search.results import Result, Word
+
+_SCORERS_KEPT = 8
+
+
+class Recognizer:
+    """Loads once, and serves any number of profiles and threads. Settings left out are the model's own."""
+
+    def __init__(
+        self,
+        model: Model | None = None,
+        *,
+        beam: float | None = None,
+        lm_weight: float | None = None,
+        word_penalty: float | None = None,
+        max_active: int | None = None,
+    ) -> None:
+        self.model = model = load_model() if model is None else model
+        self.settings = model.search.overridden(
+            beam=beam, lm_weight=lm_weight, word_penalty=word_penalty, max_active=max_active
+        )
+        self._network: Network | None = None
+        self._lock = threading.Lock()
+
+        @lru_cache(_SCORERS_KEPT)
+        def scorer(profile: Profile | None) -> Scorer:
+            if not isinstance(profile, Profile | None):
+                raise UsageError(f"profile is a {type(profile).__name__}.\nOpen a file with voicefit.load_profile.")
+            return scorer_for(profile.apply(model) if profile else Adapted.unchanged(model))
+
+        self._scorer = scorer
+
+    def prepare(self) -> Network:
+        """Build the search network now. Otherwise the first transcription does; alignment needs none."""
+        with self._lock:
+            self._network = self._network or build_network(self.model)
+            return self._network
+
+    def transcribe(
+        self, audio: AudioLike | Utterance, profile: Profile | None = None, *, confidence: bool = True
+    ) -> Result:
+        """The words in a file or in (samples, rate). Without `confidence`, no lattice is made."""
+        with one_blas_thread():
+            scorer, sound = self._scorer(profile), self._load(audio)
+            features, network = self.model.front_end(sound), self.prepare()
+            decoding = decode(network, scorer.prepare(features), self.settings)
+            lattice = build_lattice(network, decoding, self.settings) if confidence and decoding.best else None
+        words, start = [], 0
+        for leaf, stop in decoding.ends[decoding.best][["leaf", "frame"]].tolist():
+            if leaf >= 0:
+                times = (self.model.front_end.framing.boundary(t, len(features), sound.seconds) for t in (start, stop))
+                posterior = lattice.confidence(network.lm_words[leaf], start, stop) if lattice else None
+                words.append(Word(network.spellings[leaf], next(times), next(times), posterior))
+            start = stop
+        return Result(tuple(words), sound.seconds)
+
+    def align(self, audio: AudioLike | Utterance, text: str, profile: Profile | None = None) -> Result:
+        """When each word of `text`, and each of its phones, is said. A word not in the lexicon has the phone `spn`."""
+        with one_blas_thread():
+            speech = TranscribedSpeech(self.model, self._load(audio), text)
+            return speech.result(speech.align(self._scorer(profile)))
+
+    def _load(self, audio: AudioLike | Utterance) -> Audio:
+        rate = self.model.front_end.framing.rate
+        return audio.load(rate) if isinstance(audio, Utterance) else load_audio(audio, rate)

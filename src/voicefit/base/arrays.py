@@ -1,0 +1,60 @@
+"""Array types, checks, and ragged indexing."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.signedinteger[Any]]
+Flags = NDArray[np.bool_]
+Records = NDArray[Any]
+
+
+def are_indices(values: NDArray[Any], limit: int, lowest: int = 0) -> bool:
+    return values.dtype.kind == "i" and bool(((values >= lowest) & (values < limit)).all())
+
+
+def are_offsets(offsets: NDArray[Any], total: int) -> bool:
+    """Whether `offsets` cuts `total` items into consecutive runs."""
+    rising = offsets.ndim == 1 and len(offsets) > 1 and bool((np.diff(offsets) >= 0).all())
+    return offsets.dtype.kind == "i" and rising and offsets[0] == 0 and offsets[-1] == total
+
+
+def are_finite(*arrays: NDArray[Any]) -> bool:
+    return all(array.dtype.kind == "f" and np.isfinite(array).all() for array in arrays)
+
+
+def offsets_of(lengths: Ints | list[int]) -> Ints:
+    """Where each run starts, and then where the last one ends."""
+    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+
+
+def group_offsets(groups: Ints, count: int) -> Ints:
+    """Where each of `count` groups starts, once items are sorted by group."""
+    return offsets_of(np.bincount(groups, minlength=count))
+
+
+def run_starts(*columns: NDArray[Any]) -> Ints:
+    """The rows at which any column differs from the row before."""
+    changed = np.arange(len(columns[0])) == 0
+    for column in columns:
+        changed[1:] |= column[1:] != column[:-1]
+    return np.flatnonzero(changed)
+
+
+def members(offsets: Ints, groups: Ints) -> tuple[Ints, Ints]:
+    """Every item of the given groups, as (its group's place in `groups`, the item)."""
+    first = offsets[groups]
+    sizes = offsets[groups + 1] - first
+    place = np.repeat(np.arange(len(groups)), sizes)
+    return place, np.arange(len(place)) + (first - offsets_of(sizes)[:-1])[place]
+
+
+def grown(array: Records, needed: int) -> Records:
+    """`array` if it holds `needed` items, or else a roomier copy."""
+    if len(array) >= needed:
+        return array
+    roomier = np.empty(2 * needed, array.dtype)
+    roomier[: len(array)] = array
+    return roomier

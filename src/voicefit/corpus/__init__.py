@@ -1,0 +1,1 @@
+"""Audio and transcripts as users keep them."""

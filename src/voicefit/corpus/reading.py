@@ -1,0 +1,74 @@
+"""Finding the utterances in whatever a user names as a corpus."""
+
+import os
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from voicefit.base.errors import VoicefitError
+from voicefit.base.files import PathLike
+from voicefit.corpus.kaldi_folder import read_kaldi_folder
+from voicefit.corpus.utterance import Utterance
+
+CorpusLike = PathLike | Iterable[PathLike | Utterance]
+
+AUDIO_SUFFIXES = frozenset(
+    {".wav", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".aif", ".aiff", ".aifc", ".au", ".snd", ".caf", ".sph", ".nist"}
+    | {".w64", ".rf64", ".voc", ".ircam", ".paf", ".pvf", ".avr", ".svx", ".wve", ".sd2", ".sds"}
+    | {".m4a", ".aac", ".wma"}  # unreadable, but better reported than passed over
+)
+TRANSCRIPT_SUFFIXES = (".txt", ".lab", ".TXT", ".LAB")
+
+
+def read_corpus(corpus: CorpusLike) -> list[Utterance]:
+    """List the utterances in audio files, folders of them, and Kaldi data folders. No audio is opened."""
+    sources = [corpus] if isinstance(corpus, str | os.PathLike) else list(corpus)
+    found: dict[str, Utterance] = {}
+    for source in sources:
+        for utterance in [source] if isinstance(source, Utterance) else _read_source(Path(source)):
+            if other := found.get(utterance.name):
+                raise VoicefitError(
+                    f"{other.audio} and {utterance.audio} would both be named '{utterance.name}'.\n"
+                    "Rename one, or give the folder above both."
+                )
+            found[utterance.name] = utterance
+    if not found:
+        raise VoicefitError(f"found no audio in {', '.join(map(str, sources)) or 'an empty list'}.")
+    return list(found.values())
+
+
+def by_speaker(utterances: Iterable[Utterance]) -> dict[str, list[Utterance]]:
+    speakers = defaultdict(list)
+    for utterance in utterances:
+        speakers[utterance.speaker].append(utterance)
+    return dict(speakers)
+
+
+def _read_source(path: Path) -> list[Utterance]:
+    if (path / "wav.scp").is_file():
+        return read_kaldi_folder(path)
+    if path.is_dir():
+        return [_utterance(audio, path) for audio in _audio_under(path, frozenset())]
+    return [_utterance(path, path.parent)]
+
+
+def _audio_under(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
+    if folder.resolve() in above:  # a link back up
+        return
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith("."):
+            continue
+        if path.is_dir():
+            yield from _audio_under(path, above | {folder.resolve()})
+        elif path.suffix.lower() in AUDIO_SUFFIXES:
+            yield path
+
+
+def _utterance(audio: Path, root: Path) -> Utterance:
+    relative = audio.relative_to(root)
+    place = relative.with_suffix("").as_posix()
+    speaker = relative.parts[0] if len(relative.parts) > 1 else Path(os.path.normpath(root.absolute())).name
+    transcript = next(filter(Path.is_file, map(audio.with_suffix, TRANSCRIPT_SUFFIXES)), None)
+    name = "_".join(unicodedata.normalize("NFC", place).split())
+    return Utterance(name, unicodedata.normalize("NFC", speaker) or "speaker", audio, transcript, place)

@@ -1,0 +1,1 @@
+"""From one speaker's speech to a profile."""

@@ -1,0 +1,59 @@
+"""Making one speaker's profile."""
+
+import logging
+from collections.abc import Callable
+
+import numpy as np
+
+from voicefit.adaptation.chains import Link
+from voicefit.base.errors import VoicefitError
+from voicefit.corpus.utterance import Utterance
+from voicefit.enrolment.check import held_out_gain
+from voicefit.enrolment.fitting import Take, fit_chain
+from voicefit.model.changes import Adapted
+from voicefit.model.model import Model
+from voicefit.model.profile import Profile
+from voicefit.model.scoring import scorer_for
+from voicefit.search.forced import TranscribedSpeech
+
+log = logging.getLogger(__name__)
+
+
+def enrol(
+    model: Model,
+    speaker: str,
+    utterances: list[Utterance],
+    chain: list[Link],
+    check: bool,
+    on_error: Callable[[VoicefitError], None],
+) -> Profile:
+    """A speaker with no usable speech gets an empty profile. Files that cannot be read go to `on_error`."""
+    takes = _first_alignments(model, utterances, on_error)
+    frames = sum(int(take.chosen().sum()) for take in takes)
+    seconds = model.front_end.framing.seconds(frames)
+    chain = [link for link in chain if frames >= max(1, link.method.min_frames)]
+    if not chain:
+        return Profile(speaker, model.fingerprint, speech_seconds=seconds)
+    methods = [link.method for link in chain]
+    adapted, changes = fit_chain(model, methods, takes)
+    gain = held_out_gain(model, methods, takes) if check else None
+    spec = "+".join(link.spec for link in chain)
+    return Profile(speaker, model.fingerprint, adapted.which, changes, spec, seconds, gain)
+
+
+def _first_alignments(
+    model: Model, utterances: list[Utterance], on_error: Callable[[VoicefitError], None]
+) -> list[Take]:
+    scorer, takes = scorer_for(Adapted.unchanged(model)), []
+    for utterance in utterances:
+        try:
+            text, audio = utterance.text(), utterance.load(model.front_end.framing.rate)
+        except VoicefitError as error:
+            on_error(error)
+            continue
+        try:
+            speech = TranscribedSpeech(model, audio, text)
+            takes.append(Take(speech, speech.align(scorer), np.ones(len(speech.features), bool)))
+        except VoicefitError as error:
+            log.warning("left out of the enrolment: %s", error)
+    return takes

@@ -1,0 +1,63 @@
+"""The loop over methods: align, gather, estimate."""
+
+from dataclasses import dataclass, replace
+from functools import reduce
+from operator import add
+
+import numpy as np
+
+from voicefit.acoustic.posteriors import gaussian_posteriors
+from voicefit.adaptation.method import Method
+from voicefit.base.arrays import Flags
+from voicefit.base.errors import VoicefitError
+from voicefit.model.changes import Adapted, Change
+from voicefit.model.model import Model
+from voicefit.model.scoring import scorer_for
+from voicefit.search.aligner import Path
+from voicefit.search.forced import TranscribedSpeech
+
+_BATCH = 32  # utterances whose statistics are gathered at once
+
+
+@dataclass(frozen=True)
+class Take:
+    """An utterance of the enrolment, with its latest alignment."""
+
+    speech: TranscribedSpeech
+    path: Path
+    usable: Flags  # the frames that estimates may see
+
+    def realigned(self, adapted: Adapted) -> "Take":
+        try:
+            return replace(self, path=self.speech.align(scorer_for(adapted)))
+        except VoicefitError:
+            return self  # an earlier alignment is better than none
+
+    def chosen(self, pauses: bool = False) -> Flags:
+        return self.usable if pauses else self.usable & self.speech.is_speech(self.path)
+
+
+def fit_chain(model: Model, methods: list[Method], takes: list[Take]) -> tuple[Adapted, tuple[Change, ...]]:
+    """Estimate each method under the changes before it. `takes` arrive aligned with no profile."""
+    adapted = Adapted.unchanged(model, "adaptive" if any(method.moves_features for method in methods) else "plain")
+    changes: list[Change] = []
+    for method in methods:
+        trial = adapted
+        for turn in range(method.passes):
+            if changes or turn:
+                takes = [take.realigned(trial) for take in takes]
+            batches = (takes[first : first + _BATCH] for first in range(0, len(takes), _BATCH))
+            stats = reduce(add, (_gather(method, adapted, trial, batch) for batch in batches))
+            change = method.estimate(adapted, stats)
+            trial = change.apply(adapted)
+        adapted = trial
+        changes.append(change)
+    return adapted, tuple(changes)
+
+
+def _gather(method: Method, adapted: Adapted, trial: Adapted, takes: list[Take]) -> object:
+    """Statistics for changing `adapted`, with the frames shared out under `trial`."""
+    features = np.concatenate([take.speech.features for take in takes])
+    states = np.concatenate([np.where(t.chosen(method.uses_pauses), t.speech.states(t.path), -1) for t in takes])
+    posteriors = gaussian_posteriors(trial.gmm, scorer_for(trial).transformed(features), states)
+    return method.statistics.gather(adapted.gmm, scorer_for(adapted).transformed(features), posteriors)

@@ -1,0 +1,57 @@
+"""Cutting samples into pre-emphasised, windowed frames, and telling the time of each."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from voicefit.base.arrays import Floats
+from voicefit.base.errors import require
+
+_BLOCK = 128  # frames; a block's spectra stay in the processor's cache
+_FULL_SCALE = 32768
+
+
+@dataclass(frozen=True)
+class Framing:
+    rate: int = 16000
+    length: int = 400  # samples
+    shift: int = 160
+    preemphasis: float = 0.97
+
+    def __post_init__(self) -> None:
+        require(0 < self.shift <= self.length <= self.rate <= 192000, "bad framing")
+
+    @property
+    def padded(self) -> int:
+        return 1 << (self.length - 1).bit_length()
+
+    def seconds(self, frames: float) -> float:
+        return frames * self.shift / self.rate
+
+    def boundary(self, frame: int, frames: int, duration: float) -> float:
+        """When `frame` begins: midway between its centre and the one before. The outer frames reach the ends."""
+        if frame in (0, frames):
+            return duration if frame else 0.0
+        return (frame * self.shift + (self.length - self.shift) / 2) / self.rate
+
+    def analyse(self, samples: Floats, analysis: Callable[[Floats], Floats], dim: int) -> Floats:
+        """Apply `analysis` to blocks of frames, each (frames, padded)."""
+        count = max(0, 1 + (len(samples) - self.length) // self.shift)
+        result = np.empty((count, dim), np.float32)
+        frames = np.zeros((_BLOCK, self.padded), np.float32)
+        for start in range(0, count, _BLOCK):
+            piece = samples[start * self.shift : (start + _BLOCK - 1) * self.shift + self.length]
+            means = sliding_window_view(piece, self.length)[:: self.shift].mean(axis=1, keepdims=True)
+            # The window starts at zero, so a frame's first sample needs no pre-emphasis of its own.
+            emphasised = sliding_window_view(piece[1:] - self.preemphasis * piece[:-1], self.length - 1)
+            centred = emphasised[:: self.shift] - (1 - self.preemphasis) * means
+            np.multiply(centred, self._window[1:], out=frames[: len(means), 1 : self.length])
+            result[start : start + _BLOCK] = analysis(frames[: len(means)])
+        return result
+
+    @cached_property
+    def _window(self) -> Floats:
+        return (_FULL_SCALE * np.hanning(self.length) ** 0.85).astype(np.float32)

@@ -1,0 +1,57 @@
+"""Cepstral mean and variance normalisation that pauses, padding and length do not disturb."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from voicefit.base.arrays import Flags, Floats
+from voicefit.base.errors import require
+
+_SHARPNESS = 0.1  # weight per dB when finding the loud level: quiet frames count for almost nothing
+_QUIETEST_SPEAKER_DB = 15.0  # under the recording's loud level; a quieter stretch is a long pause
+
+
+@dataclass(frozen=True)
+class Normalise:
+    """Subtract the mean of the nearest `window` speech frames. The first coefficient must be a log level."""
+
+    decibel: float  # of the first coefficient
+    variance: bool = False
+    window: int = 2000
+    speech_db: float = 25.0  # frames within this of the loud level are speech
+    floor_db: float = 50.0  # no frame is left further under the mean, as digital silence would be
+
+    def __post_init__(self) -> None:
+        require(self.decibel > 0 and self.window > 0 and self.speech_db > 0, "bad normalisation settings")
+
+    def __call__(self, frames: Floats) -> Floats:
+        is_speech = self.speech(frames)
+        speech = frames[is_speech].astype(np.float64)
+        width = min(self.window, len(speech))
+        first = np.clip(np.cumsum(is_speech) - width // 2, 0, len(speech) - width)
+
+        def nearby_mean(values: Floats) -> Floats:
+            totals = _running_totals(values)
+            return ((totals[width:] - totals[:-width]) / width)[first]
+
+        mean = nearby_mean(speech)
+        centred = frames - mean
+        centred[:, 0] = np.maximum(centred[:, 0], -self.floor_db * self.decibel)
+        if self.variance:
+            centred /= np.sqrt(np.maximum(nearby_mean(speech**2) - mean**2, 1e-4))
+        return centred.astype(np.float32)
+
+    def speech(self, frames: Floats) -> Flags:
+        """Which frames are speech, judged by level alone. The loudest always is."""
+        level = frames[:, 0].astype(np.float64) / self.decibel
+        level -= level.max()
+        weight = np.exp(_SHARPNESS * np.maximum(level, -150))
+        totals = _running_totals(np.stack([weight * level, weight], axis=1))
+        time = np.arange(len(level))
+        nearby = totals[np.minimum(time + self.window, len(level))] - totals[np.maximum(time - self.window, 0)]
+        loud = np.maximum(nearby[:, 0] / nearby[:, 1], totals[-1, 0] / totals[-1, 1] - _QUIETEST_SPEAKER_DB)
+        return level > loud - self.speech_db
+
+
+def _running_totals(values: Floats) -> Floats:
+    return np.concatenate([np.zeros_like(values[:1]), np.cumsum(values, axis=0)])

@@ -1,0 +1,1 @@
+"""Lexicons, words in text, and n-grams."""

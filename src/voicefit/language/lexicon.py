@@ -1,0 +1,105 @@
+"""Pronunciations, in the labels that the lexicon itself uses."""
+
+import re
+from collections.abc import Container, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice, product
+
+import numpy as np
+from numpy.typing import NDArray
+
+from voicefit.base.errors import VoicefitError, require
+from voicefit.base.files import PathLike, read_text
+from voicefit.language.text import fold, tokens, trim
+
+Pronunciation = tuple[str, ...]
+
+_VARIANT = re.compile(r"(?<=.)\(\d+\)$")
+_PROBABILITY = re.compile(r"\d*\.\d+([eE]-?\d+)?|[01]|\d[eE]-\d+")
+_MOST_COMPOUND_READINGS = 4
+
+
+@dataclass(frozen=True)
+class SpokenWord:
+    spelling: str  # as the transcript has it
+    pronunciations: tuple[Pronunciation, ...]  # none for an unknown word
+
+
+@dataclass(frozen=True, eq=False)
+class Lexicon:
+    """Held as text, because a model's lexicon is large and most commands need little of it."""
+
+    text: NDArray[np.uint8]  # UTF-8 lines: a word, then each of its pronunciations, with tabs between
+
+    def __post_init__(self) -> None:
+        require(self.text.dtype == np.uint8 and self.text.tobytes().decode(), "bad lexicon")
+
+    @classmethod
+    def of(cls, entries: Mapping[str, list[str]]) -> "Lexicon":
+        lines = ("\t".join([word, *dict.fromkeys(variants)]) for word, variants in entries.items())
+        return cls(np.frombuffer("\n".join(lines).encode(), np.uint8))
+
+    @cached_property
+    def _entries(self) -> dict[str, str]:
+        return dict(line.partition("\t")[::2] for line in self.text.tobytes().decode().split("\n"))
+
+    def __len__(self) -> int:
+        return int(np.count_nonzero(self.text == ord("\n"))) + 1
+
+    def __add__(self, other: "Lexicon") -> "Lexicon":
+        entries = {word: variants.split("\t") for word, variants in self._entries.items()}
+        for word, variants in other._entries.items():
+            entries.setdefault(word, []).extend(variants.split("\t"))
+        return Lexicon.of(entries)
+
+    def words(self) -> list[str]:
+        return list(self._entries)
+
+    def labels(self) -> set[str]:
+        return set(" ".join(self._entries.values()).split())
+
+    def pronounce(self, word: str) -> tuple[Pronunciation, ...]:
+        return tuple(tuple(variant.split()) for variant in self._entries.get(fold(word), "").split("\t") if variant)
+
+    def spell_out(self, text: str) -> list[SpokenWord]:
+        """Each word of a transcript, with the ways in which it may be said."""
+        return [self._look_up(token) for token in tokens(text)]
+
+    def _look_up(self, token: str) -> SpokenWord:
+        bare = trim(token)
+        # An apostrophe may belong to the word ('em). A final stop is the sentence's, unless only "etc." is known.
+        for spelling in (trim(token, keep="'"), bare, trim(token, keep=".")):
+            if known := self.pronounce(spelling):
+                return SpokenWord(spelling, known)
+        readings = islice(product(*map(self.pronounce, bare.split("-"))), _MOST_COMPOUND_READINGS)
+        return SpokenWord(bare, tuple(sum(parts, ()) for parts in readings))
+
+
+def without_stress(label: str) -> str:
+    return label.rstrip("0123456789") or label
+
+
+def read_lexicon(path: PathLike, phones: Container[str] | None = None) -> Lexicon:
+    """Read `word PHONE PHONE ...` lines. If `phones` is given, every label must be among them."""
+    entries: dict[str, list[str]] = {}
+    strangers: dict[str, int] = {}
+    for number, line in enumerate(read_text(path).split("\n"), 1):
+        word, *labels = line.split() or ["#"]
+        if word == "#" or word.startswith(";;;"):
+            continue
+        if "#" in labels:
+            del labels[labels.index("#") :]
+        while len(labels) > 1 and _PROBABILITY.fullmatch(labels[0]):
+            del labels[0]
+        if not labels:
+            raise VoicefitError(f"{path}, line {number}: '{word}' has no phones.\nWrite `word PHONE PHONE ...`.")
+        if phones is not None:
+            strangers |= {label: number for label in labels if label not in phones and label not in strangers}
+        entries.setdefault(fold(_VARIANT.sub("", word)), []).append(" ".join(labels))
+    if strangers:
+        listed = ", ".join(f"{label} (line {number})" for label, number in islice(strangers.items(), 10))
+        raise VoicefitError(f"{path} uses phones that the model lacks: {listed}.\n`voicefit info` lists its phones.")
+    if not entries:
+        raise VoicefitError(f"{path} holds no pronunciations.")
+    return Lexicon.of(entries)

@@ -1,0 +1,75 @@
+"""Opening models and profiles."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeVar, get_args
+
+from voicefit.acoustic.affine import Affine
+from voicefit.acoustic.context import ContextTree
+from voicefit.acoustic.gmm import Gmm
+from voicefit.acoustic.topology import Topology
+from voicefit.base.archive import read_archive
+from voicefit.base.errors import VoicefitError
+from voicefit.base.files import PathLike, file_name
+from voicefit.features.front_end import FRONT_END_TYPES
+from voicefit.language.arpa import read_arpa
+from voicefit.language.lexicon import Lexicon, read_lexicon
+from voicefit.language.ngram import Ngram
+from voicefit.model.changes import Change
+from voicefit.model.model import Model, SearchSettings
+from voicefit.model.profile import Profile
+
+DATA = Path(__file__).parent.parent / "data"
+BUNDLED_MODEL = DATA / "en-us.model"
+
+# A file names these types and their fields, so renaming either changes the format.
+_STORED_TYPES = (
+    *(Model, SearchSettings, Topology, ContextTree, Gmm, Lexicon, Ngram, *FRONT_END_TYPES),
+    *(Profile, Affine, *get_args(Change)),
+)
+Stored = TypeVar("Stored", Model, Profile)
+
+
+def load_either(path: PathLike) -> Model | Profile:
+    content = read_archive(path, _STORED_TYPES)
+    if not isinstance(content, Model | Profile):
+        raise VoicefitError(f"{path} is not a voicefit model or profile.")
+    return content
+
+
+def _load(path: PathLike, kind: type[Stored]) -> Stored:
+    content = load_either(path)
+    if not isinstance(content, kind):
+        raise VoicefitError(f"{path} is a {type(content).__name__.lower()}, and a {kind.__name__.lower()} is needed.")
+    return content
+
+
+def load_profile(path: PathLike) -> Profile:
+    return _load(path, Profile)
+
+
+def profile_path(folder: PathLike, speaker: str) -> Path:
+    return Path(folder, f"{file_name(speaker)}.profile")
+
+
+def load_model(
+    path: PathLike | None = None,
+    *,
+    lexicon: PathLike | None = None,
+    extra_lexicon: PathLike | None = None,
+    lm: PathLike | None = None,
+) -> Model:
+    """Open a model, by default the bundled US English one.
+
+    `lexicon` replaces its pronunciations, `extra_lexicon` adds to them, and `lm`, an ARPA file, replaces its language
+    model. Its profiles stay valid under all three.
+    """
+    model = _load(BUNDLED_MODEL if path is None else path, Model)
+    if lexicon is not None:
+        model = replace(model, lexicon=read_lexicon(lexicon, model.topology))
+    if lm is not None:
+        model = replace(model, language_model=read_arpa(lm))
+    if extra_lexicon is not None:
+        extra = read_lexicon(extra_lexicon, model.topology)
+        model = replace(model, lexicon=model.lexicon + extra, added_words=(*model.added_words, *extra.words()))
+    return model

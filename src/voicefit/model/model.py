@@ -1,0 +1,74 @@
+"""A model: everything needed to recognise and align speech."""
+
+import math
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Literal
+
+from numpy.typing import NDArray
+
+from voicefit.acoustic.context import ContextTree
+from voicefit.acoustic.gmm import Gmm
+from voicefit.acoustic.topology import Topology
+from voicefit.base.archive import digest, write_archive
+from voicefit.base.errors import UsageError, require
+from voicefit.base.files import PathLike
+from voicefit.features.front_end import FrontEnd
+from voicefit.language.lexicon import Lexicon
+from voicefit.language.ngram import Ngram
+
+GaussianSet = Literal["plain", "adaptive"]
+
+
+@dataclass(frozen=True)
+class SearchSettings:
+    """The beam and the penalty are in the language model's units: natural logarithms, before its weight."""
+
+    lm_weight: float = 15.0
+    word_penalty: float = 0.7
+    beam: float = 13.0
+    max_active: int = 7000
+
+    def __post_init__(self) -> None:
+        for name in ("lm_weight", "beam", "max_active"):
+            if not 0 < getattr(self, name) <= 1e6:
+                raise UsageError(f"{name} is {getattr(self, name)}; it must be above 0 and at most a million.")
+        if not math.isfinite(self.word_penalty):
+            raise UsageError(f"word_penalty is {self.word_penalty}; it must be finite.")
+
+    def overridden(self, **given: Any) -> "SearchSettings":
+        return replace(self, **{name: value for name, value in given.items() if value is not None})
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    front_end: FrontEnd
+    topology: Topology
+    context: ContextTree
+    plain: Gmm  # fitted to untransformed features
+    adaptive: Gmm | None  # fitted to features under each training speaker's transform
+    lexicon: Lexicon
+    language_model: Ngram | None = None
+    added_words: tuple[str, ...] = ()  # recognised even if the language model lacks them
+    search: SearchSettings = field(default_factory=SearchSettings)
+    arrays: dict[str, NDArray[Any]] = field(default_factory=dict)  # learned in training, owned by methods
+    about: dict[str, str | float] = field(default_factory=dict)  # how it was trained
+
+    def __post_init__(self) -> None:
+        require(self.context.roots.shape == self.topology.transitions.shape[:2], "the tree does not fit the phones")
+        for gmm in filter(None, (self.plain, self.adaptive)):
+            require((gmm.states, gmm.dim) == (self.context.states, self.front_end.dim), "the Gaussians do not fit")
+
+    def __repr__(self) -> str:
+        return f"<voicefit.Model {self.fingerprint}: {self.plain.states} states, {len(self.plain.weights)} Gaussians>"
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Names what a profile depends on. The lexicon, language model and search settings are no part of it."""
+        return digest((self.front_end, self.topology, self.context, self.plain, self.adaptive, self.arrays))
+
+    def gaussians(self, which: GaussianSet) -> Gmm:
+        return self.adaptive if which == "adaptive" and self.adaptive else self.plain
+
+    def save(self, path: PathLike) -> None:
+        write_archive(path, self)

@@ -1,0 +1,47 @@
+"""A profile: what enrolment learned about one voice."""
+
+from dataclasses import dataclass, field
+from typing import get_args
+
+from voicefit.base.archive import write_archive
+from voicefit.base.errors import VoicefitError, require
+from voicefit.base.files import PathLike
+from voicefit.model.changes import Adapted, Change
+from voicefit.model.model import GaussianSet, Model
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    speaker: str
+    model_fingerprint: str
+    gaussian_set: GaussianSet = "plain"
+    changes: tuple[Change, ...] = field(default=(), repr=False)
+    method: str = "none"  # the chain that was applied
+    speech_seconds: float = 0.0  # pauses left out
+    held_out_gain: float | None = None  # log-likelihood a frame, on speech that a trial fit did not see
+
+    def __post_init__(self) -> None:
+        known = all(isinstance(change, Change) for change in self.changes)
+        require(known and self.gaussian_set in get_args(GaussianSet), "bad profile")
+
+    @property
+    def helped(self) -> bool | None:
+        """Whether adapting fitted held-out speech better than no profile; None if that was not checked."""
+        return None if self.held_out_gain is None else self.held_out_gain > 0
+
+    def apply(self, model: Model) -> Adapted:
+        if self.model_fingerprint != model.fingerprint:
+            raise VoicefitError(
+                f"the profile of {self.speaker} was made with model {self.model_fingerprint}, "
+                f"and this is model {model.fingerprint}.\nUse that model, or enrol again with this one."
+            )
+        adapted = Adapted.unchanged(model, self.gaussian_set)
+        try:
+            for change in self.changes:
+                adapted = change.apply(adapted)
+        except ValueError as error:
+            raise VoicefitError(f"the profile of {self.speaker} is damaged: {error}.\nEnrol again.") from error
+        return adapted
+
+    def save(self, path: PathLike) -> None:
+        write_archive(path, self)

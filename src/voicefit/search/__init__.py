@@ -1,0 +1,1 @@
+"""Graphs, alignment, decoding and confidence."""

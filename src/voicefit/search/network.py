@@ -1,0 +1,129 @@
+"""What the decoder searches: the lexicon's state graph, and the n-gram indexed by that graph's leaves.
+
+The two are never composed. An arc that narrows the words a path can become carries a query, which the decoder puts to
+the n-gram under the path's own history.
+"""
+
+import logging
+from dataclasses import dataclass
+
+import numpy as np
+
+from voicefit.base.arrays import Floats, Ints, Records, group_offsets, members
+from voicefit.base.errors import UsageError, VoicefitError
+from voicefit.language.ngram import UNKNOWN, Ngram
+from voicefit.language.text import fold, is_mark
+from voicefit.model.model import Model
+from voicefit.search.lexicon_graph import ENDS, HIGH, LEAF, LOW, NO_LEAF, PAUSE, START, lexicon_table
+from voicefit.search.state_graph import StateGraph, expand
+
+log = logging.getLogger(__name__)
+
+# A range of leaves, with its best unigram. `leaf` is set where a word is told apart, and `target` is then its state.
+QUERY = np.dtype([("low", "i4"), ("high", "i4"), ("leaf", "i4"), ("unigram", "f4"), ("target", "i4")])
+HISTORY = np.dtype([("first", "i4"), ("stop", "i4"), ("backoff", "f4"), ("shorter", "i4")])
+NO_QUERY, PAUSE_QUERY = 0, 1
+
+
+@dataclass(frozen=True)
+class Network:
+    nodes: Records
+    arcs: Records  # the tag is twice the query's number, plus one if a word or pause ends there
+    finals: Floats
+    start: int  # a node
+    queries: Records
+    ngram: Ngram
+    histories: Records  # one for each n-gram state, with its range in the next three arrays
+    next_leaves: Ints  # rising within a history
+    next_log_probs: Floats
+    next_targets: Ints
+    spellings: list[str]  # of each leaf
+    lm_words: Ints  # of each leaf
+
+
+def build_network(model: Model) -> Network:
+    ngram = model.language_model
+    if ngram is None:
+        raise UsageError("this model has no language model.\nGive one in the ARPA format, with --lm.")
+    phones, spellings, words = zip(*_leaves(model, ngram), strict=True)
+    lm_words = np.array(words)
+    table = lexicon_table(phones)
+    graph = expand(table, model.topology, model.context)
+    queries = _attach_queries(graph, table, ngram.log_probs[lm_words], ngram.targets[lm_words])
+
+    # Repeat each n-gram for every pronunciation of its last word.
+    longer = np.arange(ngram.first_arc[1], len(ngram.words))
+    place, at = members(group_offsets(lm_words, len(ngram.vocabulary)), ngram.words[longer])
+    grams, leaves = longer[place], np.argsort(lm_words, kind="stable")[at]
+    order = np.argsort(ngram.sources[grams] * len(lm_words) + leaves)
+    grams, leaves = grams[order], leaves[order]
+    offsets = group_offsets(ngram.sources[grams], len(ngram.shorter))
+    histories = np.empty(len(ngram.shorter), HISTORY)
+    histories["first"], histories["stop"] = offsets[:-1], offsets[1:]
+    histories["backoff"], histories["shorter"] = ngram.backoffs, ngram.shorter
+    return Network(
+        nodes=graph.nodes,
+        arcs=graph.arcs,
+        finals=graph.finals,
+        start=int(graph.entries[START]),
+        queries=queries,
+        ngram=ngram,
+        histories=histories,
+        next_leaves=leaves.astype(np.int32),
+        next_log_probs=ngram.log_probs[grams].astype(np.float32),
+        next_targets=ngram.targets[grams].astype(np.int32),
+        spellings=list(spellings),
+        lm_words=lm_words,
+    )
+
+
+def _leaves(model: Model, ngram: Ngram) -> list[tuple[tuple[int, ...], str, int]]:
+    """(phones, spelling, the n-gram's word) for each pronunciation that can be recognised, sorted."""
+    words = {word: i for word, i in ngram.index.items() if not is_mark(word)}
+    if model.added_words:
+        listed = set(map(fold, words))
+        words |= {word: ngram.index[UNKNOWN] for word in model.added_words if word not in listed and not is_mark(word)}
+    leaves = {
+        (tuple(map(model.topology.phone_of, labels)), word, number)
+        for word, number in words.items()
+        for labels in model.lexicon.pronounce(word)
+    }
+    if not leaves:
+        raise VoicefitError("no word of the language model is in the lexicon.\nCheck that they share a language.")
+    if unsayable := sorted(words.keys() - {word for _, word, _ in leaves}):
+        log.warning(
+            "%d words of the language model are not in the lexicon, and cannot be recognised: %s",
+            len(unsayable),
+            " ".join(unsayable[:10]),
+        )
+    return sorted(leaves)
+
+
+def _attach_queries(graph: StateGraph, table: Ints, unigrams: Floats, targets: Ints) -> Records:
+    """Rewrite the arcs' tags, and return the queries that they name."""
+    size = len(unigrams) + 1
+    rows, depths = np.nonzero(graph.row_nodes >= 0)
+    lows, highs = np.full(len(graph.nodes), size, np.int32), np.zeros(len(graph.nodes), np.int32)
+    np.minimum.at(lows, graph.row_nodes[rows, depths], table[rows, LOW])
+    np.maximum.at(highs, graph.row_nodes[rows, depths], table[rows, HIGH])
+    spans, span_of = np.unique(lows.astype(np.int64) * size + highs, return_inverse=True)
+
+    # After the two fixed queries comes one for each leaf, then one for each range.
+    first_leaf, first_span = PAUSE_QUERY + 1, PAUSE_QUERY + size
+    queries = np.zeros(first_span + len(spans), QUERY)
+    queries["leaf"] = NO_LEAF
+    queries["leaf"][PAUSE_QUERY] = PAUSE
+    of_leaves, of_spans = queries[first_leaf:first_span], queries[first_span:]
+    of_leaves["low"] = of_leaves["leaf"] = np.arange(size - 1)
+    of_leaves["high"], of_leaves["unigram"], of_leaves["target"] = np.arange(1, size), unigrams, targets
+    of_spans["low"], of_spans["high"] = bounds = np.divmod(spans, size)
+    of_spans["unigram"] = np.maximum.reduceat(np.append(unigrams, 0), np.column_stack(bounds).ravel())[::2]
+
+    arcs = graph.arcs
+    source_span = np.repeat(span_of, graph.nodes["stop"] - graph.nodes["first"])
+    narrows = (span_of[arcs["target"]] != source_span) & (highs[arcs["target"]] > 0)
+    leaf = np.where(arcs["tag"] >= 0, table[arcs["tag"], LEAF], NO_LEAF)
+    choices = [first_leaf + leaf, PAUSE_QUERY, first_span + span_of[arcs["target"]]]
+    query = np.select([leaf >= 0, leaf == PAUSE, narrows], choices, NO_QUERY)
+    arcs["tag"] = 2 * query + (arcs["tag"] >= 0) * table[arcs["tag"], ENDS]
+    return queries

@@ -1,0 +1,33 @@
+"""What transcription and alignment return. Times are in seconds."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Phone:
+    label: str
+    start: float
+    end: float
+
+
+@dataclass(frozen=True)
+class Word:
+    text: str
+    start: float
+    end: float
+    confidence: float | None = None  # from transcription: the word's posterior in the lattice
+    phones: tuple[Phone, ...] = ()  # from alignment
+
+
+@dataclass(frozen=True)
+class Result:
+    words: tuple[Word, ...]  # pauses are left out
+    duration: float
+
+    @property
+    def text(self) -> str:
+        return " ".join(word.text for word in self.words)
+
+    @property
+    def matched(self) -> bool:
+        return bool(self.words)

@@ -1,0 +1,1 @@
+"""From transcribed speech to a model, one file a stage."""

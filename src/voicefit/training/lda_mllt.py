@@ -1,0 +1,75 @@
+"""Triphones on spliced frames, projected by LDA and then rotated by MLLT (Gales 1999)."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from voicefit.acoustic.posteriors import gaussian_posteriors
+from voicefit.acoustic.statistics import sum_moments
+from voicefit.acoustic.transform_stats import TransformStats
+from voicefit.base.arrays import Floats
+from voicefit.features.front_end import Step
+from voicefit.features.steps import Project, Splice
+from voicefit.training.chunks import Chunk
+from voicefit.training.tying import grow_tree
+from voicefit.training.viterbi import Schedule, Trainer
+
+_SCHEDULE = Schedule(iterations=20, growing=14, realign={7, 14}, retransform={2, 4, 6, 10})
+_SCHEDULE_BEFORE_ADAPTIVE = Schedule(iterations=11, growing=8, realign=(), retransform={2, 4, 6, 9})
+_MLLT_FRAMES = 150_000
+_MLLT_SWEEPS = 50
+
+
+def train_lda_mllt(trainer: Trainer, states: int, gaussians: int, dim: int, is_last: bool) -> tuple[Step, ...]:
+    """Returns the steps that make the new features from normalised cepstra."""
+    projection = _lda(trainer, dim)
+    every = 1 + sum(int(chunk.speech().sum()) for chunk in trainer.chunks) // _MLLT_FRAMES
+
+    def gather(chunk: Chunk) -> TransformStats:
+        posteriors = gaussian_posteriors(trainer.gmm, chunk.features, chunk.speech_states(every))
+        return TransformStats.gather_centred(trainer.gmm, chunk.features, posteriors)
+
+    def rotate() -> None:
+        nonlocal projection
+        rotation = Project(trainer.workers.sum(gather, trainer.chunks).maximise(_MLLT_SWEEPS).astype(np.float32))
+        projection = rotation.matrix @ projection
+        trainer.gmm = replace(trainer.gmm, means=rotation(trainer.gmm.means))
+        trainer.workers.each(lambda chunk: setattr(chunk, "features", rotation(chunk.features)), trainer.chunks)
+
+    trainer.workers.each(lambda chunk: chunk.make_features((Splice(), Project(projection))), trainer.chunks)
+    trainer.start_from_alignment(grow_tree(trainer.chunks, trainer.topology, states))
+    if is_last:
+        trainer.train(_SCHEDULE, gaussians, rotate)
+    else:
+        trainer.train(_SCHEDULE_BEFORE_ADAPTIVE, max(states, gaussians * 2 // 3), rotate)
+    return Splice(), Project(projection)
+
+
+def _lda(trainer: Trainer, dim: int) -> Floats:
+    """The directions that best part the tied states, scaled to unit variance within a state."""
+
+    def gather(chunk: Chunk) -> Floats:
+        """The rows of Σ x xᵀ, then a row of (Σ x, count) for each state."""
+        chunk.make_features((Splice(),))
+        speech = np.flatnonzero(chunk.speech())
+        frames, chunk.features = chunk.features[speech], chunk.features[:0].copy()
+        width = frames.shape[1]
+        moments = sum_moments(frames, np.arange(len(speech)), chunk.states[speech], np.ones(len(speech)), states)
+        scatter = np.pad(frames.astype(np.float64).T @ frames, ((0, 0), (0, 1)))
+        return np.vstack([scatter, moments[:, [*range(width), -1]]])
+
+    states = trainer.tree.states
+    stats = trainer.workers.sum(gather, trainer.chunks)
+    return discriminant(stats[:-states, :-1], stats[-states:, :-1], stats[-states:, -1])[:dim].astype(np.float32)
+
+
+def discriminant(scatter: Floats, sums: Floats, counts: Floats) -> Floats:
+    """LDA's directions as rows, best first, from Σ x xᵀ and each class's Σ x and count."""
+    total = counts.sum()
+    mean = sums.sum(axis=0) / total
+    of_means = (sums.T / np.maximum(counts, 1)) @ sums / total
+    within = scatter / total - of_means
+    within += (1e-6 * within.trace() / len(within) + 1e-10) * np.eye(len(within))
+    whiten = np.linalg.inv(np.linalg.cholesky(within))
+    _, directions = np.linalg.eigh(whiten @ (of_means - np.outer(mean, mean)) @ whiten.T)
+    return directions[:, ::-1].T @ whiten

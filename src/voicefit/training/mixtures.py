@@ -1,0 +1,68 @@
+"""Re-estimating Gaussian mixtures, and growing them."""
+
+import numpy as np
+
+from voicefit.acoustic.gmm import Gmm
+from voicefit.acoustic.statistics import GmmStats
+from voicefit.base.arrays import Floats, Ints, group_offsets, members
+
+_VARIANCE_FLOOR = 0.01  # of the variance of all frames
+_VARIANCE_PRIOR = 10.0  # frames, at the state's average variance
+_FEWEST_FRAMES = 5.0  # a Gaussian with fewer is dropped
+_FRAMES_TO_SPLIT = 20.0  # for each Gaussian of a state
+_SHARE_POWER = 0.25
+_SPLIT_STEP = 0.2  # standard deviations
+
+
+def _mean_and_variance(moments: Floats) -> tuple[Floats, Floats]:
+    first, second = np.split(moments[..., :-1] / np.maximum(moments[..., -1:], 1e-10), 2, axis=-1)
+    return first, np.maximum(second - first**2, 1e-10)
+
+
+def single_gaussians(moments: Floats) -> Gmm:
+    """One Gaussian for each row of (x, x², 1) sums. All frames count as one more, which covers unseen states."""
+    overall = moments.sum(axis=0)
+    means, variances = _mean_and_variance(moments + overall / overall[-1])
+    variances = np.maximum(variances, _VARIANCE_FLOOR * _mean_and_variance(overall)[1])
+    return _gmm(np.arange(len(moments)), np.ones(len(moments)), means, variances)
+
+
+def reestimate(gmm: Gmm, stats: GmmStats) -> Gmm:
+    counts, owners = stats.counts, gmm.owners
+    means, variances = _mean_and_variance(stats.moments)
+    state_counts = gmm.sum_by_state(counts)
+    pooled = gmm.sum_by_state(counts[:, None] * variances) / np.maximum(state_counts, 1e-10)[:, None]
+    trust = (counts / (counts + _VARIANCE_PRIOR))[:, None]
+    floor = _VARIANCE_FLOOR * _mean_and_variance(stats.moments.sum(axis=0))[1]
+    variances = np.maximum(trust * variances + (1 - trust) * pooled[owners], floor)
+    thin = counts < _FEWEST_FRAMES
+    means[thin], variances[thin] = gmm.means[thin], gmm.variances[thin]
+    kept = ~thin
+    kept[np.lexsort((-counts, owners))[gmm.offsets[:-1]]] = True  # every state keeps its heaviest
+    return _gmm(owners[kept], np.maximum(counts[kept], 1e-3), means[kept], variances[kept])
+
+
+def grow(gmm: Gmm, state_counts: Floats, total: int, rng: np.random.Generator) -> Gmm:
+    """Split each state's heaviest Gaussians, towards `total` in all. A Gaussian splits at most once a call."""
+    # List every split that the data allow, and take those of the states furthest under their share.
+    allowed = np.clip(state_counts // _FRAMES_TO_SPLIT - gmm.sizes, 0, gmm.sizes).astype(np.int64)
+    state, place = members(gmm.offsets, np.arange(gmm.states))
+    rank = place - gmm.offsets[state]
+    need = np.where(rank < allowed[state], state_counts[state] ** _SHARE_POWER / (gmm.sizes[state] + rank), 0)
+    chosen = np.argsort(-need, kind="stable")[: max(0, min(total - len(need), int(allowed.sum())))]
+    split = np.lexsort((-gmm.weights, gmm.owners))[chosen]
+
+    step = _SPLIT_STEP * np.sqrt(gmm.variances[split]) * rng.standard_normal((len(split), gmm.dim))
+    weights, means = gmm.weights.copy(), gmm.means.copy()
+    weights[split] /= 2
+    means[split] -= step
+    source = np.concatenate([np.arange(len(weights)), split])
+    order = np.argsort(source, kind="stable")
+    means = np.concatenate([means, gmm.means[split] + step])[order]
+    return _gmm(gmm.owners[source[order]], weights[source[order]], means, gmm.variances[source[order]])
+
+
+def _gmm(owners: Ints, weights: Floats, means: Floats, variances: Floats) -> Gmm:
+    weights = weights / np.bincount(owners, weights)[owners]
+    offsets = group_offsets(owners, 0)
+    return Gmm(offsets, weights.astype(np.float32), means.astype(np.float32), variances.astype(np.float32))

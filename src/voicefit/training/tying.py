@@ -1,0 +1,149 @@
+"""Tying triphone states with decision trees (Young, Odell and Woodland 1994), from questions found in the data."""
+
+import heapq
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from voicefit.acoustic.context import (
+    ALONE,
+    FIRST,
+    HMM_STATE,
+    LAST,
+    LEFT,
+    PHONE,
+    POSITION,
+    POSITIONS,
+    RIGHT,
+    ContextTree,
+    monophone_tree,
+)
+from voicefit.acoustic.statistics import sum_moments
+from voicefit.acoustic.topology import NOISE, SILENCE, Topology
+from voicefit.base.arrays import Flags, Floats, Ints, group_offsets
+from voicefit.training.chunks import Chunk
+
+_FEWEST_FRAMES = 40  # in a tied state
+_VARIANCE_FLOOR = 0.01  # of the variance of all frames
+_POSITION_QUESTIONS = ([0], [FIRST], [LAST], [ALONE], [FIRST, ALONE], [LAST, ALONE])
+
+
+@dataclass(frozen=True)
+class _Split:
+    gain: float
+    column: int
+    answers: Flags
+    rows: Ints  # the contexts to be split
+
+
+def grow_tree(chunks: list[Chunk], topology: Topology, states: int) -> ContextTree:
+    """Make the best split anywhere, until there are `states` leaves or the data run out."""
+    splitter = _Splitter(*_context_moments(chunks, topology), topology)
+    start = monophone_tree(topology)
+    roots, leaves = start.roots.copy(), start.states
+    columns, answers, children = [], [], []
+    waiting: list[tuple[float, int, _Split, Ints, int]] = []
+
+    def consider(rows: Ints, references: Ints, place: int) -> None:
+        """`references[place]` is a leaf that holds these contexts."""
+        if split := splitter.best_split(rows):
+            heapq.heappush(waiting, (-split.gain, int(references[place]), split, references, place))
+
+    root_of = splitter.contexts[:, PHONE] * topology.width + splitter.contexts[:, HMM_STATE]
+    for root, (first, stop) in enumerate(pairwise(group_offsets(root_of, roots.size))):
+        consider(np.arange(first, stop), roots.reshape(-1), root)
+    while waiting and leaves < states:
+        _, leaf, split, references, place = heapq.heappop(waiting)
+        references[place] = len(columns)
+        columns.append(split.column)
+        answers.append(split.answers)
+        children.append(np.array([leaf, ~leaves], np.int32))
+        leaves += 1
+        yes = split.answers[splitter.contexts[split.rows, split.column]]
+        consider(split.rows[~yes], children[-1], 0)
+        consider(split.rows[yes], children[-1], 1)
+    return ContextTree(
+        roots,
+        np.array(columns, np.int32),
+        np.array(answers, bool).reshape(-1, start.answers.shape[1]),
+        np.array(children, np.int32).reshape(-1, 2),
+    )
+
+
+def _context_moments(chunks: list[Chunk], topology: Topology) -> tuple[Ints, Floats]:
+    """Each context that was seen, sorted by phone and HMM state, with its sums of (x, x², 1)."""
+    order, phones = [PHONE, HMM_STATE, LEFT, RIGHT, POSITION], len(topology.phones)
+    shape = (phones, topology.width, phones, phones, POSITIONS)
+    contexts = np.concatenate([chunk.contexts for chunk in chunks])
+    codes = np.where(contexts[:, PHONE] < 0, -1, np.ravel_multi_index(contexts[:, order].T, shape, mode="clip"))
+    seen, first, numbers = np.unique(codes, return_index=True, return_inverse=True)
+    moments, done = np.zeros((len(seen), 2 * chunks[0].features.shape[1] + 1)), 0
+    for chunk in chunks:
+        own, runs = np.unique(numbers[done : done + len(chunk.contexts)], return_inverse=True)
+        groups = np.repeat(runs, chunk.lengths)
+        moments[own] += sum_moments(chunk.features, np.arange(len(groups)), groups, np.ones(len(groups)), len(own))
+        done += len(chunk.contexts)
+    return contexts[first[seen >= 0]], moments[seen >= 0]
+
+
+class _Splitter:
+    def __init__(self, contexts: Ints, moments: Floats, topology: Topology) -> None:
+        self.contexts, self.moments = contexts, moments
+        self.floor = 0.0
+        self.floor = _VARIANCE_FLOOR * self._variances(moments.sum(axis=0)) + 1e-10
+        self.values = max(len(topology.phones), POSITIONS)
+        pooled = np.zeros((self.values, 3, moments.shape[1]))
+        speech = contexts[:, PHONE] > NOISE
+        np.add.at(pooled, (contexts[speech, PHONE], contexts[speech, HMM_STATE]), moments[speech])
+        pooled[SILENCE] = pooled[NOISE] = moments[~speech].sum(axis=0) / 6
+        # A neighbour acts through its nearer edge, so that edge gets a clustering of its own.
+        whole = self._cluster(pooled)
+        questions = {
+            LEFT: whole + self._cluster(pooled[:, 2:]),
+            RIGHT: whole + self._cluster(pooled[:, :1]),
+            POSITION: [np.isin(np.arange(self.values), positions) for positions in _POSITION_QUESTIONS],
+        }
+        self.questions = {column: np.unique(sets, axis=0) for column, sets in questions.items()}
+
+    def _variances(self, moments: Floats) -> Floats:
+        dim = moments.shape[-1] // 2
+        averages = moments[..., :-1] / np.maximum(moments[..., -1:], 1e-10)
+        return np.maximum(averages[..., dim:] - averages[..., :dim] ** 2, self.floor)
+
+    def _fit(self, moments: Floats) -> Floats:
+        """The log-likelihood of frames under their own Gaussian, less a constant for each frame."""
+        return -0.5 * moments[..., -1] * np.log(self._variances(moments)).sum(axis=-1)
+
+    def _cluster(self, moments: Floats) -> list[Flags]:
+        """Merge the closest pair of phone sets until two are left. Every set met is a question."""
+        sets, moments = list(np.eye(self.values, dtype=bool)), moments.copy()
+        questions, alive = list(sets), np.ones(self.values, bool)
+
+        def losses(i: int) -> Floats:
+            # Evening out the counts keeps rare phones from being lumped together merely for being rare.
+            even = moments / np.sqrt(np.maximum(moments[..., -1:], 1))
+            lost = (self._fit(even) + self._fit(even[i]) - self._fit(even + even[i])).sum(axis=1)
+            return np.where(alive & (np.arange(self.values) != i), lost, np.inf)
+
+        loss = np.array([losses(i) for i in range(self.values)])
+        for _ in range(self.values - 2):
+            i, j = divmod(int(loss.argmin()), self.values)
+            moments[i], sets[i], alive[j] = moments[i] + moments[j], sets[i] | sets[j], False
+            loss[j] = loss[:, j] = np.inf
+            loss[i] = loss[:, i] = losses(i)
+            questions.append(sets[i])
+        return questions
+
+    def best_split(self, rows: Ints) -> _Split | None:
+        moments = self.moments[rows]
+        total, best = moments.sum(axis=0), None
+        if len(rows) < 2 or total[-1] < 2 * _FEWEST_FRAMES or self.contexts[rows[0], PHONE] <= NOISE:
+            return None
+        for column, questions in self.questions.items():
+            yes = questions @ ((np.arange(self.values)[:, None] == self.contexts[rows, column]) @ moments)
+            usable = np.flatnonzero(np.minimum(yes[:, -1], total[-1] - yes[:, -1]) >= _FEWEST_FRAMES)
+            gains = self._fit(yes[usable]) + self._fit(total - yes[usable]) - self._fit(total)
+            if gains.max(initial=0) > (best.gain if best else 0):
+                best = _Split(float(gains.max()), column, questions[usable[gains.argmax()]], rows)
+        return best
