@@ -75,5 +75,5 @@ def _share(
             total += shares[i]
         for i in range(begun, count):
             shares[i] /= total
-        log_likelihood += peak + math.log(total)
+        log_likelihood += float(peak) + math.log(total)
     return count, log_likelihood

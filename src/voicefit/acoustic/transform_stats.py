@@ -1,6 +1,6 @@
 """Statistics for a linear map of the features, and the update that fMLLR and MLLT share (Gales 1998).
 
-Row i of the map W is wᵢ. The auxiliary function is β log|det A| + Σᵢ (wᵢ·kᵢ - ½ wᵢᵀ Gᵢ wᵢ), with A the square part of W.
+The map W has rows wᵢ and square part A. The auxiliary function is β log|det A| + Σᵢ (wᵢ·kᵢ - ½ wᵢᵀ Gᵢ wᵢ).
 """
 
 import math
@@ -88,7 +88,9 @@ def _outer_products(columns: Floats) -> Floats:
 
 
 @vector_kernel
-def _sweep_rows(matrix: Floats, cofactors: Floats, inverses: Floats, anchors: Floats, count: float, sweeps: int) -> None:
+def _sweep_rows(
+    matrix: Floats, cofactors: Floats, inverses: Floats, anchors: Floats, count: float, sweeps: int
+) -> None:
     """`cofactors` is A⁻ᵀ, kept current by rank-one updates. `anchors` holds the Gᵢ⁻¹kᵢ."""
     dim, width = matrix.shape
     direction = np.empty(width)

@@ -52,7 +52,7 @@ class Recognizer:
     def prepare(self) -> Network:
         """Build the search network now. Otherwise the first transcription does; alignment needs none."""
         with self._lock:
-            self._network = self._network or build_network(self.model)
+            self._network = self._network or build_network(self.model, self.settings)
             return self._network
 
     def transcribe(
@@ -62,8 +62,8 @@ class Recognizer:
         with one_blas_thread():
             scorer, sound = self._scorer(profile), self._load(audio)
             features, network = self.model.front_end(sound), self.prepare()
-            decoding = decode(network, scorer.prepare(features), self.settings)
-            lattice = build_lattice(network, decoding, self.settings) if confidence and decoding.best else None
+            decoding = decode(network, scorer.prepare(features))
+            lattice = build_lattice(network, decoding) if confidence and decoding.best else None
         words, start = [], 0
         for leaf, stop in decoding.ends[decoding.best][["leaf", "frame"]].tolist():
             if leaf >= 0:

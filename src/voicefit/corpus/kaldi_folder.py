@@ -21,13 +21,15 @@ def read_kaldi_folder(folder: Path) -> list[Utterance]:
     """As in Kaldi, relative paths start at the working folder, and with no `utt2spk` each utterance is a speaker."""
     if (folder / "segments").exists():
         raise VoicefitError(f"{folder} has a `segments` file, which is not supported.\nCut the recordings first.")
-    texts, speakers = (read_table(path) if path.exists() else {} for path in (folder / "text", folder / "utt2spk"))
+    tables = [folder / name for name in ("wav.scp", "text", "utt2spk", "spk2utt")]
+    recordings, texts, speakers = (read_table(path) if path.exists() else {} for path in tables[:3])
     utterances = []
-    for name, audio in read_table(folder / "wav.scp").items():
+    for name, audio in recordings.items():
         fault = ""
         if audio.endswith("|"):
             fault = f"{folder / 'wav.scp'} gives a command for {name}, and commands are not run.\nList an audio file."
         elif speakers and not speakers.get(name):
             fault = f"{folder / 'utt2spk'} gives no speaker for {name}."
-        utterances.append(Utterance(name, speakers.get(name) or name, audio, texts.get(name), file_name(name), fault))
+        speaker, files = speakers.get(name) or name, (Path(audio), *tables)
+        utterances.append(Utterance(name, speaker, files[0], texts.get(name), file_name(name), fault, files))
     return utterances

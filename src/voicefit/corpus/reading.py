@@ -71,4 +71,5 @@ def _utterance(audio: Path, root: Path) -> Utterance:
     speaker = relative.parts[0] if len(relative.parts) > 1 else Path(os.path.normpath(root.absolute())).name
     transcript = next(filter(Path.is_file, map(audio.with_suffix, TRANSCRIPT_SUFFIXES)), None)
     name = "_".join(unicodedata.normalize("NFC", place).split())
-    return Utterance(name, unicodedata.normalize("NFC", speaker) or "speaker", audio, transcript, place)
+    files = (audio, transcript) if transcript else (audio,)
+    return Utterance(name, unicodedata.normalize("NFC", speaker) or "speaker", audio, transcript, place, files=files)

@@ -5,17 +5,18 @@ from pathlib import Path
 
 from voicefit.base.errors import VoicefitError
 from voicefit.base.files import read_text
-from voicefit.corpus.audio import Audio, AudioLike, load_audio
+from voicefit.corpus.audio import Audio, load_audio
 
 
 @dataclass(frozen=True)
 class Utterance:
     name: str  # unique in its corpus, with no white space
     speaker: str
-    audio: AudioLike
+    audio: Path
     transcript: str | Path | None  # the text itself, or the file that holds it
     place: str  # where its outputs go under an output folder, less the extension
     fault: str = ""  # why its audio must not be opened
+    files: tuple[Path, ...] = ()  # all that it is read from, which no output may replace
 
     def load(self, rate: int) -> Audio:
         if self.fault:

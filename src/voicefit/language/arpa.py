@@ -24,7 +24,9 @@ def read_arpa(path: PathLike) -> Ngram:
     if numbers[:1] != ["1"]:
         raise VoicefitError(f"{path} is not an ARPA language model: it has no `\\1-grams:` line.")
     if numbers != [*map(str, range(1, len(headings))), None]:
-        raise VoicefitError(f"{path} is cut short or out of order: its sections must rise from 1 and close with \\end\\.")
+        raise VoicefitError(
+            f"{path} is cut short or out of order: its sections must rise from 1 and close with \\end\\."
+        )
     promised = {int(order): int(count) for order, count in _COUNT.findall(text, 0, headings[0].start())}
     index: dict[str, int] = {}
     orders = []

@@ -26,8 +26,8 @@ class SearchSettings:
 
     lm_weight: float = 15.0
     word_penalty: float = 0.7
-    beam: float = 13.0
-    max_active: int = 7000
+    beam: float = 9.0
+    max_active: int = 4000
 
     def __post_init__(self) -> None:
         for name in ("lm_weight", "beam", "max_active"):

@@ -29,12 +29,15 @@ class Profile:
         """Whether adapting fitted held-out speech better than no profile; None if that was not checked."""
         return None if self.held_out_gain is None else self.held_out_gain > 0
 
-    def apply(self, model: Model) -> Adapted:
+    def require_model(self, model: Model, name: str) -> None:
         if self.model_fingerprint != model.fingerprint:
             raise VoicefitError(
-                f"the profile of {self.speaker} was made with model {self.model_fingerprint}, "
-                f"and this is model {model.fingerprint}.\nUse that model, or enrol again with this one."
+                f"{name} was made with another model ({self.model_fingerprint}; this one is {model.fingerprint}).\n"
+                "Use that model, or enrol again with this one."
             )
+
+    def apply(self, model: Model) -> Adapted:
+        self.require_model(model, f"the profile of {self.speaker}")
         adapted = Adapted.unchanged(model, self.gaussian_set)
         try:
             for change in self.changes:

@@ -11,26 +11,34 @@ from voicefit.base.arrays import Floats, Ints, Records
 from voicefit.base.kernels import inlined, kernel
 
 TOKEN = np.dtype(
-    [("score", "f8"), ("node", "i4"), ("history", "i4"), ("ahead", "f4"), ("leaf", "i4"), ("last_end", "i4")],
-    align=True,
+    [
+        ("score", "f8"),
+        ("node", "i4"),
+        ("history", "i4"),
+        ("ahead", "f4"),  # the n-gram's look-ahead, in the score but not yet earned
+        ("foresight", "f4"),  # the acoustic look-ahead, likewise
+        ("leaf", "i4"),  # of the word or pause in progress, once it is known
+        ("last_end", "i4"),
+    ]
 )
 # A word or pause that ended before `frame`; `history` is the n-gram state after it.
 WORD_END = np.dtype([("score", "f8"), ("leaf", "i4"), ("frame", "i4"), ("history", "i4"), ("previous", "i4")])
-# What a query gave under a history: the history to keep, its log-probability, and how much of that is look-ahead.
-ANSWER = np.dtype([("key", "i8"), ("history", "i4"), ("log_prob", "f4"), ("ahead", "f4")], align=True)
+# What a query gave under a history: the history to keep, its score, and how much of that is look-ahead.
+ANSWER = np.dtype([("key", "i8"), ("history", "i4"), ("score", "f4"), ("ahead", "f4")], align=True)
 
+U = np.uint64  # an unsigned index saves the test for a negative one
 _BINS = 128
-_NO_LEAF, _PAUSE_QUERY = -1, 1
+_PAUSE_QUERY = 1
 
 
 @inlined
-def _hash(key: int, size: int) -> int:
+def _hash(key: np.int64, size: int) -> np.int64:
     return (key * 0x2545F4914F6CDD1D >> 36) & (size - 1)
 
 
 @inlined
 def _ask(
-    answer: Records, query: Records, history: int, histories: Records, leaves: Ints, log_probs: Floats, targets: Ints
+    answer: Records, query: Records, history: int, histories: Records, leaves: Ints, lm_scores: Floats, targets: Ints
 ) -> None:
     best, backoff, kept, paid = np.float32(-np.inf), np.float32(0), 0, np.float32(0)
     target, settled = query["target"], False
@@ -48,13 +56,13 @@ def _ask(
             if not kept:
                 kept, paid = history, backoff
             while low < stop and leaves[low] < query["high"]:
-                best = max(best, backoff + log_probs[low])
+                best = max(best, backoff + lm_scores[low])
                 low += 1
         backoff += histories[history]["backoff"]
         history = histories[history]["shorter"]
     if not settled:
         best = max(best, backoff + query["unigram"])
-    answer["log_prob"] = best
+    answer["score"] = best
     if query["leaf"] >= 0:
         answer["history"], answer["ahead"] = target, 0
     else:
@@ -89,12 +97,11 @@ def advance(
     queries: Records,
     histories: Records,
     leaves: Ints,
-    log_probs: Floats,
+    lm_scores: Floats,
     targets: Ints,
     scores: Floats,
+    foresight: Floats,
     first_frame: int,
-    weight: float,
-    penalty: float,
     beam: float,
     max_active: int,
     pools: Records,
@@ -115,7 +122,7 @@ def advance(
     for t in range(len(scores)):
         if ended + count > len(ends):
             return t, count, ended
-        frame, likelihoods = first_frame + t, scores[t]
+        frame, likelihoods, foreseen = first_frame + t, scores[t], foresight[t]
         tokens, fresh, made = pools[frame & 1], pools[1 - (frame & 1)], 0
         leader, width = _cutoff(tokens, count, beam, max_active, tally)
         floor, bar = tokens[leader]["score"] - width, -np.inf
@@ -124,28 +131,27 @@ def advance(
             token = tokens[leader if turn == 0 else 0 if turn == leader else turn]  # the best first, to set the bar
             if token["score"] < floor:
                 continue
-            node, end, leaving = nodes[token["node"]], -1, 0.0
+            node, end, earned, leaving = nodes[U(token["node"])], -1, token["score"] - token["foresight"], 0.0
             for a in range(node["first"] - 1, node["stop"]):
                 if a < node["first"]:
-                    target, tag, score = token["node"], 0, token["score"] + node["loop"] + likelihoods[node["state"]]
+                    target, state, tag, leaving = token["node"], node["state"], 0, earned + node["loop"]
                 else:
-                    arc = arcs[a]
-                    target, tag, leaving = arc["target"], arc["tag"], token["score"] + arc["score"]
-                    score = leaving + likelihoods[arc["state"]]
+                    arc = arcs[U(a)]
+                    target, state, tag, leaving = arc["target"], arc["state"], arc["tag"], earned + arc["score"]
+                score = leaving + (likelihoods[U(state)] + foreseen[U(state)])
                 if not score > bar:
                     continue
                 history, ahead, leaf, last_end = token["history"], token["ahead"], token["leaf"], token["last_end"]
                 if tag > 1:
-                    query = queries[tag >> 1]
+                    query = queries[U(tag >> 1)]
                     leaf = query["leaf"]
                     if tag >> 1 != _PAUSE_QUERY:
                         key = np.int64(history) << 32 | tag >> 1
                         answer = answers[_hash(key, len(answers))]
                         if answer["key"] != key:
                             answer["key"] = key
-                            _ask(answer, query, history, histories, leaves, log_probs, targets)
-                        starts_word = token["leaf"] != _NO_LEAF
-                        score += weight * (answer["log_prob"] - ahead - penalty * starts_word)
+                            _ask(answer, query, history, histories, leaves, lm_scores, targets)
+                        score += answer["score"] - ahead
                         if not score > bar:
                             continue
                         history, ahead = answer["history"], answer["ahead"]
@@ -159,7 +165,7 @@ def advance(
                 bar = max(bar, score - width)
                 h = _hash(np.int64(history) << 32 | target, len(table))
                 while table[h] >= base:
-                    rival = fresh[table[h] - base]
+                    rival = fresh[U(table[h] - base)]
                     if rival["node"] == target and rival["history"] == history:
                         break
                     h = (h + 1) & (len(table) - 1)
@@ -168,10 +174,11 @@ def advance(
                         continue
                     table[h] = base + made
                     made += 1
-                elif fresh[table[h] - base]["score"] >= score:
+                elif fresh[U(table[h] - base)]["score"] >= score:
                     continue
-                new = fresh[table[h] - base]
+                new = fresh[U(table[h] - base)]
                 new["score"], new["node"], new["history"] = score, target, history
-                new["ahead"], new["leaf"], new["last_end"] = ahead, leaf, last_end
+                new["ahead"], new["foresight"] = ahead, foreseen[U(state)]
+                new["leaf"], new["last_end"] = leaf, last_end
         count, base = made, base + made
     return len(scores), count, ended

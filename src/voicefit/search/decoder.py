@@ -1,19 +1,20 @@
 """Beam decoding: likelihoods in blocks, the search kernel over each, then the best path."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from voicefit.acoustic.scorer import Likelihoods
-from voicefit.base.arrays import Records, grown
+from voicefit.base.arrays import Floats, Records, grown
 from voicefit.language.ngram import END
-from voicefit.model.model import SearchSettings
 from voicefit.search.beam_kernel import ANSWER, TOKEN, WORD_END, advance
 from voicefit.search.lexicon_graph import PAUSE
 from voicefit.search.network import Network
 
 _BLOCK = 256  # frames
-_ANSWERS = 1 << 15
+_HORIZON = 20
+_ANSWERS = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -26,15 +27,15 @@ class Decoding:
     frames: int
 
 
-def decode(network: Network, likelihoods: Likelihoods, settings: SearchSettings) -> Decoding:
+def decode(network: Network, likelihoods: Likelihoods) -> Decoding:
+    settings = network.settings
     room = 1 << max(14, (4 * settings.max_active).bit_length())
     pools, count = np.empty((2, room), TOKEN), 1
-    pools[0, 0] = (0, network.start, network.ngram.start, 0, PAUSE, 0)
+    pools[0, 0] = (0, network.start, network.ngram.start, 0, 0, PAUSE, 0)
     ends, ended = np.empty(room, WORD_END), 1
     ends[0] = (0, PAUSE, 0, network.ngram.start, 0)
     table, answers = np.empty(2 * room, np.int32), np.zeros(_ANSWERS, ANSWER)
-    for frame in range(0, likelihoods.frames, _BLOCK):
-        scores = likelihoods.block(frame, frame + _BLOCK)
+    for frame, scores, foresight in _blocks(network, likelihoods):
         while len(scores):
             ends = grown(ends, ended + count)
             done, count, ended = advance(
@@ -43,12 +44,11 @@ def decode(network: Network, likelihoods: Likelihoods, settings: SearchSettings)
                 network.queries,
                 network.histories,
                 network.next_leaves,
-                network.next_log_probs,
+                network.next_scores,
                 network.next_targets,
                 scores,
+                foresight,
                 frame,
-                float(settings.lm_weight),
-                float(settings.word_penalty),
                 float(settings.beam * settings.lm_weight),
                 settings.max_active,
                 pools,
@@ -58,11 +58,22 @@ def decode(network: Network, likelihoods: Likelihoods, settings: SearchSettings)
                 table,
                 answers,
             )
-            frame, scores = frame + done, scores[done:]
-    return _finish(network, pools[likelihoods.frames & 1, :count], ends[:ended], likelihoods.frames, settings)
+            frame, scores, foresight = frame + done, scores[done:], foresight[done:]
+    return _finish(network, pools[likelihoods.frames & 1, :count], ends[:ended], likelihoods.frames)
 
 
-def _finish(network: Network, tokens: Records, ends: Records, frames: int, settings: SearchSettings) -> Decoding:
+def _blocks(network: Network, likelihoods: Likelihoods) -> Iterator[tuple[int, Floats, Floats]]:
+    """(first frame, scores, foresight). The last frames of a block wait for the next, to see far enough ahead."""
+    waiting = np.zeros((0, likelihoods.states), np.float32)
+    for start in range(0, likelihoods.frames, _BLOCK):
+        scores = np.concatenate([waiting, likelihoods.block(start, start + _BLOCK)])
+        ready = len(scores) - (_HORIZON if start + _BLOCK < likelihoods.frames else 0)
+        foresight = network.phone_loop.foresee(scores, network.settings.lm_weight)
+        yield start - len(waiting), scores[:ready], foresight[:ready]
+        waiting = scores[ready:]
+
+
+def _finish(network: Network, tokens: Records, ends: Records, frames: int) -> Decoding:
     scores = tokens["score"] + network.finals[tokens["node"]]
     if not np.isfinite(scores).any():
         # The audio stops inside a word. Keep that word if it is known by now, and otherwise take it for a pause.
@@ -73,7 +84,7 @@ def _finish(network: Network, tokens: Records, ends: Records, frames: int, setti
     last["leaf"] = np.where(tokens["leaf"] >= 0, tokens["leaf"], PAUSE)
     last["history"] = np.where(tokens["leaf"] >= 0, tokens["history"], ends["history"][tokens["last_end"]])
     closing, _ = network.ngram.step(last["history"], np.full(len(last), network.ngram.index[END]))
-    totals = scores + settings.lm_weight * closing
+    totals = scores + network.settings.lm_weight * closing
     at, best = len(ends) + int(totals.argmax()) if len(last) else 0, []
     ends = np.concatenate([ends, last])
     while at:

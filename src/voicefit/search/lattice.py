@@ -12,7 +12,6 @@ import numpy as np
 from voicefit.base.arrays import Floats, Ints, group_offsets, members, run_starts
 from voicefit.base.kernels import kernel
 from voicefit.language.ngram import END
-from voicefit.model.model import SearchSettings
 from voicefit.search.decoder import Decoding
 from voicefit.search.network import Network
 
@@ -36,7 +35,7 @@ class Lattice:
         return min(1.0, float((covered @ self.posteriors[same]).max()))
 
 
-def build_lattice(network: Network, decoding: Decoding, settings: SearchSettings) -> Lattice:
+def build_lattice(network: Network, decoding: Decoding) -> Lattice:
     edges = decoding.ends[_select(decoding)]
     before = decoding.ends[edges["previous"]]
     words = np.where(edges["leaf"] >= 0, network.lm_words[np.maximum(edges["leaf"], 0)], -1)
@@ -47,7 +46,7 @@ def build_lattice(network: Network, decoding: Decoding, settings: SearchSettings
         log_probs[said >= 0] = network.ngram.step(after[said >= 0], said[said >= 0])[0]
         return log_probs
 
-    own = (edges["score"] - before["score"]) / settings.lm_weight - language(before["history"], words)
+    own = (edges["score"] - before["score"]) / network.settings.lm_weight - language(before["history"], words)
     later, earlier = members(group_offsets(stops, decoding.frames + 1), starts)
     # A pause passes its history on, so it follows only a word that left that history.
     joined = (later > 0) & ((words[later] >= 0) | (histories[earlier] == histories[later]))

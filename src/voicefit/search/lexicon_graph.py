@@ -11,14 +11,15 @@ from itertools import groupby
 
 import numpy as np
 
-from voicefit.acoustic.context import ALONE, FIRST, INSIDE, LAST
+from voicefit.acoustic.context import ALONE, FIRST, INSIDE, LAST, LEFT, PHONE, POSITION, RIGHT
 from voicefit.acoustic.topology import SILENCE
 from voicefit.base.arrays import Ints
-from voicefit.search.state_graph import EXIT, NO_PHONE
+from voicefit.search.state_graph import EXIT, NO_PHONE, SLOT, TARGET
 
 START = 0  # the slot where paths start
-# The columns after TARGET: the range of leaves, the leaf told apart on leaving, and whether a word or pause ends.
-LOW, HIGH, LEAF, ENDS = range(6, 10)
+# The columns after TARGET: the range of leaves; the leaf told apart on leaving; whether a word or pause ends; and how
+# many phones of an unfinished word have been said.
+LOW, HIGH, LEAF, ENDS, SAID = range(6, 11)
 NO_LEAF, PAUSE = -1, -2
 
 Step = tuple[int, int, int]  # (phone, slot, leaf)
@@ -51,9 +52,9 @@ class _Builder:
             for left in lefts:
                 starts[left] += [(phone, self.tail(left, phone, ALONE), leaf) for leaf in alone]
                 if longer:
-                    starts[left].append((phone, self.inner((left, phone), left, phone, FIRST, onward), NO_LEAF))
+                    starts[left].append((phone, self.inner((left, phone), left, phone, 1, onward), NO_LEAF))
         pause, finish = (SILENCE, self.slots["pause"], PAUSE), (SILENCE, EXIT, NO_LEAF)
-        blocks = [np.array(self.rows).reshape(-1, 10)]
+        blocks = [np.array(self.rows).reshape(-1, SAID + 1)]
         blocks.append(self.between_words(START, SILENCE, NO_PHONE, ALONE, np.array([*starts[SILENCE], pause])))
         blocks.append(self.between_words(pause[1], SILENCE, SILENCE, ALONE, np.array([*starts[SILENCE], finish])))
         after = {left: np.array([*starts[left], pause, finish]) for left in lefts}
@@ -78,18 +79,19 @@ class _Builder:
             left = self.leaves[span.start][depth - 1]
             steps += [((phone, self.tail(left, phone, LAST), leaf), range(leaf, leaf + 1)) for leaf in ending]
             if longer:
-                slot = self.inner((longer, depth), left, phone, INSIDE, self.onward(longer, depth + 1))
+                slot = self.inner((longer, depth), left, phone, depth + 1, self.onward(longer, depth + 1))
                 steps.append(((phone, slot, NO_LEAF), longer))
         return steps
 
-    def inner(self, key: Hashable, left: int, phone: int, position: int, onward: list[tuple[Step, range]]) -> int:
-        slot = self.slot(key)
+    def inner(self, key: Hashable, left: int, phone: int, said: int, onward: list[tuple[Step, range]]) -> int:
+        slot, position = self.slot(key), FIRST if said == 1 else INSIDE
         for (right, target, leaf), span in onward:
-            self.rows.extend((left, phone, right, position, slot, target, span.start, span.stop, leaf, False))
+            self.rows.extend((left, phone, right, position, slot, target, span.start, span.stop, leaf, False, said))
         return slot
 
     @staticmethod
     def between_words(slot: int, left: int, phone: int, position: int, steps: Ints) -> Ints:
-        rows = np.tile(np.array([left, phone, 0, position, slot, 0, 0, 0, 0, slot != START], np.int32), (len(steps), 1))
-        rows[:, [2, 5, LEAF]] = steps
+        rows = np.zeros((len(steps), SAID + 1), np.int32)
+        rows[:, [LEFT, PHONE, POSITION, SLOT, ENDS]] = left, phone, position, slot, slot != START
+        rows[:, [RIGHT, TARGET, LEAF]] = steps
         return rows

@@ -1,7 +1,7 @@
 """What the decoder searches: the lexicon's state graph, and the n-gram indexed by that graph's leaves.
 
 The two are never composed. An arc that narrows the words a path can become carries a query, which the decoder puts to
-the n-gram under the path's own history.
+the n-gram under the path's own history. All scores here are already weighted, to be added to log-likelihoods.
 """
 
 import logging
@@ -13,8 +13,9 @@ from voicefit.base.arrays import Floats, Ints, Records, group_offsets, members
 from voicefit.base.errors import UsageError, VoicefitError
 from voicefit.language.ngram import UNKNOWN, Ngram
 from voicefit.language.text import fold, is_mark
-from voicefit.model.model import Model
-from voicefit.search.lexicon_graph import ENDS, HIGH, LEAF, LOW, NO_LEAF, PAUSE, START, lexicon_table
+from voicefit.model.model import Model, SearchSettings
+from voicefit.search.foresight import PhoneLoop
+from voicefit.search.lexicon_graph import ENDS, HIGH, LEAF, LOW, NO_LEAF, PAUSE, SAID, START, lexicon_table
 from voicefit.search.state_graph import StateGraph, expand
 
 log = logging.getLogger(__name__)
@@ -23,6 +24,7 @@ log = logging.getLogger(__name__)
 QUERY = np.dtype([("low", "i4"), ("high", "i4"), ("leaf", "i4"), ("unigram", "f4"), ("target", "i4")])
 HISTORY = np.dtype([("first", "i4"), ("stop", "i4"), ("backoff", "f4"), ("shorter", "i4")])
 NO_QUERY, PAUSE_QUERY = 0, 1
+_PHONE_CREDIT, _CREDITED_PHONES = 0.7, 6
 
 
 @dataclass(frozen=True)
@@ -33,15 +35,17 @@ class Network:
     start: int  # a node
     queries: Records
     ngram: Ngram
+    settings: SearchSettings
     histories: Records  # one for each n-gram state, with its range in the next three arrays
     next_leaves: Ints  # rising within a history
-    next_log_probs: Floats
+    next_scores: Floats
     next_targets: Ints
     spellings: list[str]  # of each leaf
     lm_words: Ints  # of each leaf
+    phone_loop: PhoneLoop
 
 
-def build_network(model: Model) -> Network:
+def build_network(model: Model, settings: SearchSettings) -> Network:
     ngram = model.language_model
     if ngram is None:
         raise UsageError("this model has no language model.\nGive one in the ARPA format, with --lm.")
@@ -49,7 +53,11 @@ def build_network(model: Model) -> Network:
     lm_words = np.array(words)
     table = lexicon_table(phones)
     graph = expand(table, model.topology, model.context)
-    queries = _attach_queries(graph, table, ngram.log_probs[lm_words], ngram.targets[lm_words])
+    weight = settings.lm_weight
+    bonuses = weight * (_credit(np.array(list(map(len, phones)))) - settings.word_penalty)
+    said = np.where(graph.arcs["tag"] >= 0, table[graph.arcs["tag"], SAID], 0)
+    graph.arcs["score"] -= weight * (_credit(said + 1) - _credit(said))
+    queries = _attach_queries(graph, table, weight * ngram.log_probs[lm_words] + bonuses, ngram.targets[lm_words])
 
     # Repeat each n-gram for every pronunciation of its last word.
     longer = np.arange(ngram.first_arc[1], len(ngram.words))
@@ -60,7 +68,7 @@ def build_network(model: Model) -> Network:
     offsets = group_offsets(ngram.sources[grams], len(ngram.shorter))
     histories = np.empty(len(ngram.shorter), HISTORY)
     histories["first"], histories["stop"] = offsets[:-1], offsets[1:]
-    histories["backoff"], histories["shorter"] = ngram.backoffs, ngram.shorter
+    histories["backoff"], histories["shorter"] = weight * ngram.backoffs, ngram.shorter
     return Network(
         nodes=graph.nodes,
         arcs=graph.arcs,
@@ -68,13 +76,24 @@ def build_network(model: Model) -> Network:
         start=int(graph.entries[START]),
         queries=queries,
         ngram=ngram,
+        settings=settings,
         histories=histories,
         next_leaves=leaves.astype(np.int32),
-        next_log_probs=ngram.log_probs[grams].astype(np.float32),
+        next_scores=(weight * ngram.log_probs[grams] + bonuses[leaves]).astype(np.float32),
         next_targets=ngram.targets[grams].astype(np.int32),
         spellings=list(spellings),
         lm_words=lm_words,
+        phone_loop=PhoneLoop.of(graph, table, model.topology, model.context.states),
     )
+
+
+def _credit(phones: Ints) -> Floats:
+    """Lent to a word by its length when it starts, and paid back a phone at a time.
+
+    Look-ahead charges a long, rare word in full at once, while its rivals pay for their several short words as they
+    go. The loan evens that out for pruning, and changes no finished word's score.
+    """
+    return _PHONE_CREDIT * np.clip(phones - 1, 0, _CREDITED_PHONES)
 
 
 def _leaves(model: Model, ngram: Ngram) -> list[tuple[tuple[int, ...], str, int]]:
@@ -123,7 +142,7 @@ def _attach_queries(graph: StateGraph, table: Ints, unigrams: Floats, targets: I
     source_span = np.repeat(span_of, graph.nodes["stop"] - graph.nodes["first"])
     narrows = (span_of[arcs["target"]] != source_span) & (highs[arcs["target"]] > 0)
     leaf = np.where(arcs["tag"] >= 0, table[arcs["tag"], LEAF], NO_LEAF)
-    choices = [first_leaf + leaf, PAUSE_QUERY, first_span + span_of[arcs["target"]]]
+    choices: list[Ints | int] = [first_leaf + leaf, PAUSE_QUERY, first_span + span_of[arcs["target"]]]
     query = np.select([leaf >= 0, leaf == PAUSE, narrows], choices, NO_QUERY)
     arcs["tag"] = 2 * query + (arcs["tag"] >= 0) * table[arcs["tag"], ENDS]
     return queries

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+from voicefit.acoustic.topology import NOISE_LABEL
+from voicefit.language.text import is_mark
+
 
 @dataclass(frozen=True)
 class Phone:
@@ -31,3 +34,9 @@ class Result:
     @property
     def matched(self) -> bool:
         return bool(self.words)
+
+    @property
+    def unknown_words(self) -> list[str]:
+        """From alignment: the words that were aligned as noise, for want of a pronunciation."""
+        noise = (word.text for word in self.words if [phone.label for phone in word.phones] == [NOISE_LABEL])
+        return [text for text in noise if not is_mark(text)]

@@ -56,4 +56,4 @@ def _even_alignment(example: Example, topology: Topology) -> tuple[Ints, Ints] |
     contexts = np.zeros((lengths.sum(), 5), np.int32)
     contexts[:, PHONE] = np.repeat(phones, lengths)
     contexts[:, HMM_STATE] = np.arange(lengths.sum()) - np.repeat(offsets_of(lengths)[:-1], lengths)
-    return contexts, np.diff(np.rint(cuts).astype(np.int64))
+    return contexts, np.diff(np.rint(cuts)).astype(np.int64)

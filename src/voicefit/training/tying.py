@@ -42,7 +42,9 @@ def grow_tree(chunks: list[Chunk], topology: Topology, states: int) -> ContextTr
     splitter = _Splitter(*_context_moments(chunks, topology), topology)
     start = monophone_tree(topology)
     roots, leaves = start.roots.copy(), start.states
-    columns, answers, children = [], [], []
+    columns: list[int] = []
+    answers: list[Flags] = []
+    children: list[Ints] = []
     waiting: list[tuple[float, int, _Split, Ints, int]] = []
 
     def consider(rows: Ints, references: Ints, place: int) -> None:
@@ -90,7 +92,7 @@ def _context_moments(chunks: list[Chunk], topology: Topology) -> tuple[Ints, Flo
 class _Splitter:
     def __init__(self, contexts: Ints, moments: Floats, topology: Topology) -> None:
         self.contexts, self.moments = contexts, moments
-        self.floor = 0.0
+        self.floor: Floats = np.zeros(1)
         self.floor = _VARIANCE_FLOOR * self._variances(moments.sum(axis=0)) + 1e-10
         self.values = max(len(topology.phones), POSITIONS)
         pooled = np.zeros((self.values, 3, moments.shape[1]))

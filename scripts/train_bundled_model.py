@@ -1,0 +1,36 @@
+"""Train the bundled US English model.
+
+usage: uv run scripts/train_bundled_model.py CORPORA CMUDICT [OUTPUT]
+
+CORPORA holds `an4`, `books` and `learners`, as docs/benchmarks.md lays them out. Only their train/ folders are read,
+and the language model of `books`. CMUDICT is cmudict.dict, plain or gzipped.
+
+A new model makes every existing profile invalid, and adds its whole size to the repository, so commit one rarely.
+"""
+
+import logging
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import voicefit
+from voicefit.model.loading import BUNDLED_MODEL
+
+STATES, GAUSSIANS = 2500, 20_000
+CREDITS = "speechocean762 and LibriSpeech (CC BY 4.0); AN4, CMUdict and PocketSphinx's trigram (BSD-style)"
+
+
+def main(corpora: Path, cmudict: Path, output: Path = BUNDLED_MODEL) -> None:
+    logging.basicConfig(level=logging.INFO, format="%(message)s")
+    utterances = [
+        replace(utterance, name=f"{corpus}/{utterance.name}", speaker=f"{corpus}/{utterance.speaker}")
+        for corpus in ("an4", "books", "learners")
+        for utterance in voicefit.read_corpus(corpora / corpus / "train")
+    ]
+    lm = corpora / "books" / "lm.arpa"
+    model = voicefit.train(utterances, cmudict, recipe="triphone", lm=lm, states=STATES, gaussians=GAUSSIANS)
+    replace(model, about=model.about | {"credits": CREDITS}).save(output)
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))

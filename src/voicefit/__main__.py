@@ -1,0 +1,3 @@
+from voicefit.cli.main import main
+
+raise SystemExit(main())

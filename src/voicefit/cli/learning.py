@@ -1,0 +1,123 @@
+"""`demo`, `adapt` and `train`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import voicefit
+from voicefit.cli.console import log, report
+from voicefit.cli.options import (
+    BUNDLED,
+    OUTPUT,
+    Corpus,
+    ExtraLexicon,
+    Jobs,
+    ModelChoice,
+    require_output_file,
+    require_output_folder,
+)
+
+
+def demo(*, output: Annotated[Path | None, OUTPUT] = None, jobs: Jobs = None) -> None:
+    """Enrol a bundled voice, and show the errors before and after.
+
+    Parameters
+    ----------
+    output
+        A folder in which to keep the profile and both transcriptions.
+    """
+    from voicefit.demo import run_demo
+
+    if output:
+        require_output_folder(output)
+    run = run_demo(output, jobs)
+    first = next(iter(run.said))
+    print(
+        f"said:    {run.said[first].strip()}\nbefore:  {run.heard_before[first]}\nafter:   {run.heard_after[first]}\n"
+    )
+    for name, result in (("before:", run.before), ("after:", run.after)):
+        print(f"{name:8} {result.errors} errors in {result.words} words ({result.wer:.1f}%)")
+    print(f"profile: {run.profile_bytes / 1000:.0f} kB, from {run.profile.speech_seconds:.0f} s of speech")
+    print(f"time:    {run.enrol_seconds:.1f} s to enrol, {run.total_seconds:.1f} s in all")
+
+
+def adapt(
+    corpus: Corpus,
+    /,
+    *,
+    output: Annotated[Path, OUTPUT],
+    method: str = "auto",
+    choice: ModelChoice = BUNDLED,
+    jobs: Jobs = None,
+) -> None:
+    """Write a profile for each speaker, and say whether it helped.
+
+    Parameters
+    ----------
+    output
+        The folder for SPEAKER.profile.
+    method
+        Methods joined by `+`, each with optional settings, as in `fmllr+map:tau=20`.
+    """
+    from voicefit.model.loading import profile_path
+
+    require_output_folder(output)
+    for profile in voicefit.adapt_speakers(choice.load(), corpus, method, jobs=jobs, on_error=report):
+        path = profile_path(output, profile.speaker)
+        profile.save(path)
+        facts = f"{profile.speech_seconds:.1f} s of speech, {profile.method}, {path.stat().st_size / 1000:.0f} kB"
+        print(f"{profile.speaker}: {_verdict(profile)} ({facts})", flush=True)
+
+
+def _verdict(profile: "voicefit.Profile") -> str:
+    if not profile.changes:
+        return "empty profile, which changes nothing"
+    if profile.held_out_gain is None:
+        return "too little speech to tell whether it helped"
+    return f"{'helped' if profile.helped else 'did not help'}: gain {profile.held_out_gain:+.2f} on held-out speech"
+
+
+def train(
+    corpus: Corpus,
+    /,
+    *,
+    lexicon: Path,
+    output: Annotated[Path, OUTPUT],
+    recipe: str = "default",
+    lm: Path | None = None,
+    states: int | None = None,
+    gaussians: int | None = None,
+    extra_lexicon: ExtraLexicon = None,
+    jobs: Jobs = None,
+) -> None:
+    """Train a model on transcribed speech.
+
+    Parameters
+    ----------
+    lexicon
+        Lines of `word PHONE PHONE ...`.
+    output
+        The model file to write.
+    recipe
+        The name of a recipe, or a TOML file.
+    lm
+        An n-gram in the ARPA format, to keep in the model.
+    states
+        Tied states. Left out, the number follows the data.
+    gaussians
+        Gaussians in all. Left out, the number follows the data.
+    """
+    utterances = voicefit.read_corpus(corpus)
+    require_output_file(output, utterances, lexicon, extra_lexicon, lm, Path(recipe))
+    model = voicefit.train(
+        utterances,
+        lexicon,
+        recipe=recipe,
+        lm=lm,
+        extra_lexicon=extra_lexicon,
+        states=states,
+        gaussians=gaussians,
+        jobs=jobs,
+        on_error=report,
+    )
+    model.save(output)
+    log.info("wrote %s", output)

@@ -1,0 +1,51 @@
+"""The `voicefit` command. Commands import their work only when they run, so that `--help` is quick."""
+
+import logging
+import os
+import sys
+from collections.abc import Callable, Sequence
+from importlib.metadata import version
+
+from cyclopts import App, CycloptsError, Parameter
+
+from voicefit.base.errors import UsageError, VoicefitError
+from voicefit.cli import inspecting, learning, recognising
+from voicefit.cli.console import log, logging_to_stderr
+
+app = App(
+    name="voicefit",
+    help="Fit a speech recogniser to one person's voice, from seconds of speech.",
+    version=lambda: version("voicefit"),
+    default_parameter=Parameter(negative=()),
+    result_action="return_value",
+)
+COMMANDS: tuple[Callable[..., None], ...] = (
+    learning.demo,
+    learning.adapt,
+    recognising.transcribe,
+    recognising.align,
+    learning.train,
+    inspecting.score,
+    inspecting.info,
+)
+for rank, command in enumerate(COMMANDS):
+    app.command(command, sort_key=rank)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """The exit status: 0 for success, 1 for a failure, and 2 for a wrong call."""
+    # Before NumPy loads, or its BLAS starts a pool of threads that spin and are never used.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    with logging_to_stderr() as console:
+        try:
+            app(arguments, exit_on_error=False, print_error=False)
+            sys.stdout.flush()
+        except (CycloptsError, UsageError) as error:
+            log.error("%s", error)
+            return 2
+        except BrokenPipeError:  # the reader has all that it wants, as with `head`
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return 1
+        except (VoicefitError, OSError) as error:
+            log.error("%s", error)
+        return int(console.worst >= logging.ERROR)

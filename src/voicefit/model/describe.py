@@ -1,0 +1,45 @@
+"""The facts about a model or profile that a user may want."""
+
+from dataclasses import asdict
+
+from voicefit.model.changes import MeanOffsets
+from voicefit.model.model import Model
+from voicefit.model.profile import Profile
+
+
+def describe(content: Model | Profile) -> dict[str, object]:
+    return _model(content) if isinstance(content, Model) else _profile(content)
+
+
+def _model(model: Model) -> dict[str, object]:
+    ngram = model.language_model
+    return {
+        "kind": "model",
+        "fingerprint": model.fingerprint,
+        "sample_rate": model.front_end.framing.rate,
+        "front_end": [type(step).__name__.lower() for step in (model.front_end.analysis, *model.front_end.steps)],
+        "dimensions": model.plain.dim,
+        "phones": list(model.topology.phones),
+        "states": model.plain.states,
+        "gaussians": len(model.plain.weights),
+        "speaker_adaptive": model.adaptive is not None,
+        "lexicon_words": len(model.lexicon),
+        "language_model": ngram and {"order": ngram.order, "words": len(ngram.vocabulary), "ngrams": len(ngram.words)},
+        "search": asdict(model.search),
+        "training": model.about,
+    }
+
+
+def _profile(profile: Profile) -> dict[str, object]:
+    return {
+        "kind": "profile",
+        "speaker": profile.speaker,
+        "model_fingerprint": profile.model_fingerprint,
+        "method": profile.method,
+        "gaussian_set": profile.gaussian_set,
+        "speech_seconds": profile.speech_seconds,
+        "changes": [type(change).__name__ for change in profile.changes],
+        "means_moved": sum(len(change.gaussians) for change in profile.changes if isinstance(change, MeanOffsets)),
+        "held_out_gain": profile.held_out_gain,
+        "helped": profile.helped,
+    }
