@@ -52,7 +52,8 @@ def compare(corpus: Path, kaldi: Path, work: Path) -> None:
         cost(f"training `{recipe}`", steps, *VOICEFIT, *command)
         decode(f"`{recipe}`, no profile", recipe, "tri2")
     command = ("adapt", corpus / "enrol_40", "--model", work / "triphone", "-o", work / "profiles", *one_job)
-    cost("enrolling, `fmllr+map`, 40 s", ["enrol_40", "enrol tri3"], *VOICEFIT, *command, "--method", "fmllr+map")
+    for job, *options in (["enrolling, 40 s, `--no-check`", "--no-check"], ["enrolling, 40 s, and checking"]):
+        cost(job, ["enrol_40", "enrol tri3"], *VOICEFIT, *command, "--method", "fmllr+map", *options)
     decode("`triphone`, `fmllr+map`, 40 s", "triphone", "tri3", "--profile", work / "profiles")
     cost("from ARPA text to ready", ["tri2/graph"], sys.executable, "-c", READY, work / "triphone", corpus / "lm.arpa")
     print_table([f"`{corpus.name}`, word errors %", "voicefit", "Kaldi", "difference (95% interval)"], errors)

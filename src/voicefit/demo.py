@@ -53,7 +53,7 @@ def run_demo(output: Path | None = None, jobs: int | None = None) -> Demo:
         before = transcribe(None, "before.txt")
         log.info("enrolling on other recordings of the same voice")
         enrolling = time.perf_counter()
-        profile = adapt(model, DATA / "demo" / "enrol", speaker=SPEAKER)
+        profile = adapt(model, DATA / "demo" / "enrol", speaker=SPEAKER, check=False)
         enrol_seconds = time.perf_counter() - enrolling
         profile.save(profile_path(folder, SPEAKER))
         log.info("transcribing again with the profile")

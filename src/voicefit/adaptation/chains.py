@@ -13,7 +13,7 @@ METHODS: dict[str, Method] = {
     "map": MapMeans(),
 }
 NAMED_CHAINS: dict[str, list[str]] = {
-    "auto": ["fmllr:min_frames=1200", "map"],
+    "auto": ["fmllr:min_frames=1500", "map"],
     "none": [],
 }
 

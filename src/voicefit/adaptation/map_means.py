@@ -13,7 +13,7 @@ from voicefit.model.changes import Adapted, MeanOffsets
 class MapMeans:
     """Move each mean towards its frames; `tau` is the unadapted mean's weight, in frames."""
 
-    tau: float = 10.0
+    tau: float = 6.0
 
     statistics: ClassVar = GmmStats
     moves_features: ClassVar = False

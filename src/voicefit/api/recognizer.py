@@ -1,6 +1,5 @@
 """Transcribing and aligning."""
 
-import threading
 from functools import lru_cache
 
 from voicefit.acoustic.scorer import Scorer
@@ -16,7 +15,7 @@ from voicefit.model.scoring import scorer_for
 from voicefit.search.decoder import decode
 from voicefit.search.forced import TranscribedSpeech
 from voicefit.search.lattice import build_lattice
-from voicefit.search.network import Network, build_network
+from voicefit.search.network import Network, network_for
 from voicefit.search.results import Result, Word
 
 _SCORERS_KEPT = 8
@@ -39,7 +38,6 @@ class Recognizer:
             beam=beam, lm_weight=lm_weight, word_penalty=word_penalty, max_active=max_active
         )
         self._network: Network | None = None
-        self._lock = threading.Lock()
 
         @lru_cache(_SCORERS_KEPT)
         def scorer(profile: Profile | None) -> Scorer:
@@ -51,9 +49,8 @@ class Recognizer:
 
     def prepare(self) -> Network:
         """Build the search network now. Otherwise the first transcription does; alignment needs none."""
-        with self._lock:
-            self._network = self._network or build_network(self.model, self.settings)
-            return self._network
+        self._network = self._network or network_for(self.model, self.settings)
+        return self._network
 
     def transcribe(
         self, audio: AudioLike | Utterance, profile: Profile | None = None, *, confidence: bool = True
@@ -64,13 +61,12 @@ class Recognizer:
             features, network = self.model.front_end(sound), self.prepare()
             decoding = decode(network, scorer.prepare(features))
             lattice = build_lattice(network, decoding) if confidence and decoding.best else None
-        words, start = [], 0
-        for leaf, stop in decoding.ends[decoding.best][["leaf", "frame"]].tolist():
-            if leaf >= 0:
-                times = (self.model.front_end.framing.boundary(t, len(features), sound.seconds) for t in (start, stop))
-                posterior = lattice.confidence(network.lm_words[leaf], start, stop) if lattice else None
-                words.append(Word(network.spellings[leaf], next(times), next(times), posterior))
-            start = stop
+        words = []
+        for leaf, stop, previous in decoding.words()[["leaf", "frame", "previous"]].tolist():
+            start = int(decoding.ends["frame"][previous])
+            times = (self.model.front_end.framing.boundary(t, len(features), sound.seconds) for t in (start, stop))
+            posterior = lattice.confidence(network.lm_words[leaf], start, stop) if lattice else None
+            words.append(Word(network.spellings[leaf], next(times), next(times), posterior))
         return Result(tuple(words), sound.seconds)
 
     def align(self, audio: AudioLike | Utterance, text: str, profile: Profile | None = None) -> Result:

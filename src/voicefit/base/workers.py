@@ -5,10 +5,10 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cache, reduce
 from operator import add
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
 
@@ -19,17 +19,17 @@ Result = TypeVar("Result")
 
 _blas_lock = threading.Lock()
 _blas_users = 0
-_blas_limit: Any = None
+_blas_limit = ExitStack()
 _controller = cache(ThreadpoolController)
 
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     """The limit is process-wide, so the first thread in sets it and the last one out lifts it."""
-    global _blas_users, _blas_limit
+    global _blas_users
     with _blas_lock:
         if not _blas_users:
-            _blas_limit = _controller().limit(limits=1, user_api="blas")
+            _blas_limit.enter_context(_controller().limit(limits=1, user_api="blas"))
         _blas_users += 1
     try:
         yield
@@ -37,7 +37,7 @@ def one_blas_thread() -> Iterator[None]:
         with _blas_lock:
             _blas_users -= 1
             if not _blas_users:
-                _blas_limit.restore_original_limits()
+                _blas_limit.close()
 
 
 class Workers:

@@ -46,6 +46,8 @@ def adapt(
     *,
     output: Annotated[Path, OUTPUT],
     method: str = "auto",
+    lm: Path | None = None,
+    no_check: bool = False,
     choice: ModelChoice = BUNDLED,
     jobs: Jobs = None,
 ) -> None:
@@ -57,11 +59,18 @@ def adapt(
         The folder for SPEAKER.profile.
     method
         Methods joined by `+`, each with optional settings, as in `fmllr+map:tau=20`.
+    lm
+        An n-gram in the ARPA format to check with, in place of the model's.
+    no_check
+        Do not count errors before and after, which takes most of the time.
     """
     from voicefit.model.loading import profile_path
 
     require_output_folder(output)
-    for profile in voicefit.adapt_speakers(choice.load(), corpus, method, jobs=jobs, on_error=report):
+    model = choice.load(lm)
+    if not (no_check or model.language_model):
+        log.warning("this model has no language model, so the profiles are not checked.\nGive one with --lm.")
+    for profile in voicefit.adapt_speakers(model, corpus, method, check=not no_check, jobs=jobs, on_error=report):
         path = profile_path(output, profile.speaker)
         profile.save(path)
         facts = f"{profile.speech_seconds:.1f} s of speech, {profile.method}, {path.stat().st_size / 1000:.0f} kB"
@@ -71,9 +80,10 @@ def adapt(
 def _verdict(profile: "voicefit.Profile") -> str:
     if not profile.changes:
         return "empty profile, which changes nothing"
-    if profile.held_out_gain is None:
-        return "too little speech to tell whether it helped"
-    return f"{'helped' if profile.helped else 'did not help'}: gain {profile.held_out_gain:+.2f} on held-out speech"
+    if not (check := profile.check):
+        return "not checked"
+    verdict = "helped" if profile.helped else "did not help"
+    return f"{verdict}, {check.errors_before} errors before and {check.errors_after} after in {check.words} words"
 
 
 def train(

@@ -1,35 +1,57 @@
-"""Whether adapting helps, judged on speech that the estimate has not seen."""
+"""Whether adapting helps: word errors on the enrolment speech, by cross-validation.
+
+Likelihood would be cheaper, but misleads. A transform that cuts errors can lower it, and one that turns words into
+pauses can raise it.
+"""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
+from kaldialign import edit_distance
 
 from voicefit.adaptation.method import Method
-from voicefit.base.arrays import offsets_of
-from voicefit.base.errors import VoicefitError
+from voicefit.base.arrays import Floats, offsets_of
 from voicefit.enrolment.fitting import Take, fit_chain
+from voicefit.language.text import plain_words
+from voicefit.model.changes import Adapted
 from voicefit.model.model import Model
+from voicefit.model.profile import Check
 from voicefit.model.scoring import scorer_for
+from voicefit.search.decoder import decode
+from voicefit.search.network import Network
 
-_HELD_OUT_SHARE = 0.2
-_FEWEST_HELD_OUT = 30  # frames
+_FOLDS = 5
+_MOST_WORDS = 150  # checked in all, so that a long enrolment is not decoded whole
 
 
-def held_out_gain(model: Model, methods: list[Method], takes: list[Take]) -> float | None:
-    """Fit the chain without the last fifth of the speech, and see how much likelier it makes that fifth, a frame."""
-    speech = np.flatnonzero(np.concatenate([take.chosen() for take in takes]))
-    held = int(_HELD_OUT_SHARE * len(speech))
-    if held < _FEWEST_HELD_OUT:
+def cross_validate(model: Model, network: Network, methods: list[Method], takes: list[Take]) -> Check | None:
+    """Decode stretches of words with no profile, and with the chain fitted to all the other speech."""
+    firsts = offsets_of([len(take.speech.words) for take in takes])
+    if firsts[-1] < _FOLDS:
         return None
-    starts = offsets_of([len(take.usable) for take in takes])
-    seen = [np.arange(len(take.usable)) + start < speech[-held] for take, start in zip(takes, starts, strict=False)]
-    shortened = [replace(take, usable=usable) for take, usable in zip(takes, seen, strict=True) if usable.any()]
-    scorer = scorer_for(fit_chain(model, methods, shortened)[0])
-    gains = []
-    for take, usable in zip(takes, seen, strict=True):
-        if (unseen := take.chosen() & ~usable).any():
-            try:
-                gains.append(np.diff(take.speech.align(scorer).totals - take.path.totals, prepend=0)[unseen])
-            except VoicefitError:
-                return None
-    return float(np.concatenate(gains).mean())
+    words = before = after = 0
+    unadapted = Adapted.unchanged(model)
+    for first, stop in pairwise(np.linspace(0, firsts[-1], _FOLDS + 1).astype(int).tolist()):
+        stop = min(stop, first + _MOST_WORDS // _FOLDS)
+        held, rest = [], []
+        for take, offset in zip(takes, firsts.tolist(), strict=False):
+            low, high = np.clip([first - offset, stop - offset], 0, len(take.speech.words))
+            frames, usable = slice(*take.speech.word_cuts(take.path)[[low, high]]), take.usable.copy()
+            usable[frames] = False
+            if usable.any():
+                rest.append(replace(take, usable=usable))
+            if said := plain_words(" ".join(word.spelling for word in take.speech.words[low:high])):
+                held.append((take.speech.features[frames], said))
+        words += sum(len(said) for _, said in held)
+        before += _errors(network, unadapted, held)
+        after += _errors(network, fit_chain(model, methods, rest)[0], held)
+    return Check(words, before, after)
+
+
+def _errors(network: Network, adapted: Adapted, held: list[tuple[Floats, list[str]]]) -> int:
+    scorer, errors = scorer_for(adapted), 0
+    for features, said in held:
+        leaves = decode(network, scorer.prepare(features)).words()["leaf"]
+        errors += edit_distance(said, plain_words(" ".join(network.spellings[leaf] for leaf in leaves)))["total"]
+    return errors

@@ -8,13 +8,14 @@ import numpy as np
 from voicefit.adaptation.chains import Link
 from voicefit.base.errors import VoicefitError
 from voicefit.corpus.utterance import Utterance
-from voicefit.enrolment.check import held_out_gain
+from voicefit.enrolment.check import cross_validate
 from voicefit.enrolment.fitting import Take, fit_chain
 from voicefit.model.changes import Adapted
 from voicefit.model.model import Model
 from voicefit.model.profile import Profile
 from voicefit.model.scoring import scorer_for
 from voicefit.search.forced import TranscribedSpeech
+from voicefit.search.network import Network
 
 log = logging.getLogger(__name__)
 
@@ -24,10 +25,10 @@ def enrol(
     speaker: str,
     utterances: list[Utterance],
     chain: list[Link],
-    check: bool,
+    network: Network | None,
     on_error: Callable[[VoicefitError], None],
 ) -> Profile:
-    """A speaker with no usable speech gets an empty profile. Files that cannot be read go to `on_error`."""
+    """With a `network`, the profile is also checked. A speaker with no usable speech gets an empty one."""
     takes = _first_alignments(model, utterances, on_error)
     frames = sum(int(take.chosen().sum()) for take in takes)
     seconds = model.front_end.framing.seconds(frames)
@@ -36,9 +37,9 @@ def enrol(
         return Profile(speaker, model.fingerprint, speech_seconds=seconds)
     methods = [link.method for link in chain]
     adapted, changes = fit_chain(model, methods, takes)
-    gain = held_out_gain(model, methods, takes) if check else None
+    check = cross_validate(model, network, methods, takes) if network else None
     spec = "+".join(link.spec for link in chain)
-    return Profile(speaker, model.fingerprint, adapted.which, changes, spec, seconds, gain)
+    return Profile(speaker, model.fingerprint, adapted.which, changes, spec, seconds, check)
 
 
 def _first_alignments(

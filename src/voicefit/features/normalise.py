@@ -7,8 +7,10 @@ import numpy as np
 from voicefit.base.arrays import Flags, Floats
 from voicefit.base.errors import require
 
-_SHARPNESS = 0.1  # weight per dB when finding the loud level: quiet frames count for almost nothing
-_QUIETEST_SPEAKER_DB = 15.0  # under the recording's loud level; a quieter stretch is a long pause
+_SHARPNESS = 0.15  # weight per dB when finding the loud level: quiet frames count for almost nothing
+_FAINT_DB = 18.0
+_QUIETEST_SPEAKER_DB = 10.0  # under the recording's loud level; a quieter stretch is a long pause
+_PEAK_DB, _PEAK_REACH = 10.0, 25  # speech is within so many frames of one that is this near the loud level
 
 
 @dataclass(frozen=True)
@@ -18,7 +20,7 @@ class Normalise:
     decibel: float  # of the first coefficient
     variance: bool = False
     window: int = 2000
-    speech_db: float = 25.0  # frames within this of the loud level are speech
+    speech_db: float = 26.0  # frames within this of the loud level are speech
     floor_db: float = 50.0  # no frame is left further under the mean, as digital silence would be
 
     def __post_init__(self) -> None:
@@ -46,11 +48,20 @@ class Normalise:
         level = frames[:, 0].astype(np.float64) / self.decibel
         level -= level.max()
         weight = np.exp(_SHARPNESS * np.maximum(level, -150))
+        weight[level < np.average(level, weights=weight) - _FAINT_DB] = 0  # or minutes of them would add up
         totals = _running_totals(np.stack([weight * level, weight], axis=1))
-        time = np.arange(len(level))
-        nearby = totals[np.minimum(time + self.window, len(level))] - totals[np.maximum(time - self.window, 0)]
-        loud = np.maximum(nearby[:, 0] / nearby[:, 1], totals[-1, 0] / totals[-1, 1] - _QUIETEST_SPEAKER_DB)
-        return level > loud - self.speech_db
+        nearby = _within(totals, self.window)
+        overall = totals[-1, 0] / totals[-1, 1]
+        loud = np.divide(nearby[:, 0], nearby[:, 1], out=np.full(len(level), overall), where=nearby[:, 1] > 0)
+        loud = np.maximum(loud, overall - _QUIETEST_SPEAKER_DB)
+        near_peak = _within(_running_totals((level > loud - _PEAK_DB).astype(np.float64)), _PEAK_REACH) > 0
+        return near_peak & (level > loud - self.speech_db)
+
+
+def _within(totals: Floats, reach: int) -> Floats:
+    """From running totals, the sum within `reach` of each frame."""
+    time = np.arange(len(totals) - 1)
+    return totals[np.minimum(time + reach + 1, len(time))] - totals[np.maximum(time - reach, 0)]
 
 
 def _running_totals(values: Floats) -> Floats:

@@ -40,6 +40,6 @@ def _profile(profile: Profile) -> dict[str, object]:
         "speech_seconds": profile.speech_seconds,
         "changes": [type(change).__name__ for change in profile.changes],
         "means_moved": sum(len(change.gaussians) for change in profile.changes if isinstance(change, MeanOffsets)),
-        "held_out_gain": profile.held_out_gain,
+        "check": profile.check and asdict(profile.check),
         "helped": profile.helped,
     }

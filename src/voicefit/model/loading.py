@@ -17,7 +17,7 @@ from voicefit.language.lexicon import Lexicon, read_lexicon
 from voicefit.language.ngram import Ngram
 from voicefit.model.changes import Change
 from voicefit.model.model import Model, SearchSettings
-from voicefit.model.profile import Profile
+from voicefit.model.profile import Check, Profile
 
 DATA = Path(__file__).parent.parent / "data"
 BUNDLED_MODEL = DATA / "en-us.model"
@@ -25,7 +25,7 @@ BUNDLED_MODEL = DATA / "en-us.model"
 # A file names these types and their fields, so renaming either changes the format.
 _STORED_TYPES = (
     *(Model, SearchSettings, Topology, ContextTree, Gmm, Lexicon, Ngram, *FRONT_END_TYPES),
-    *(Profile, Affine, *get_args(Change)),
+    *(Profile, Check, Affine, *get_args(Change)),
 )
 Stored = TypeVar("Stored", Model, Profile)
 

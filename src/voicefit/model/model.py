@@ -26,7 +26,7 @@ class SearchSettings:
 
     lm_weight: float = 15.0
     word_penalty: float = 0.7
-    beam: float = 9.0
+    beam: float = 9.5
     max_active: int = 4000
 
     def __post_init__(self) -> None:

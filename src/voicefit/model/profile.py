@@ -10,6 +10,15 @@ from voicefit.model.changes import Adapted, Change
 from voicefit.model.model import GaussianSet, Model
 
 
+@dataclass(frozen=True)
+class Check:
+    """Word errors on enrolment speech that the fit did not see."""
+
+    words: int
+    errors_before: int
+    errors_after: int
+
+
 @dataclass(frozen=True, eq=False)
 class Profile:
     speaker: str
@@ -18,7 +27,7 @@ class Profile:
     changes: tuple[Change, ...] = field(default=(), repr=False)
     method: str = "none"  # the chain that was applied
     speech_seconds: float = 0.0  # pauses left out
-    held_out_gain: float | None = None  # log-likelihood a frame, on speech that a trial fit did not see
+    check: Check | None = None
 
     def __post_init__(self) -> None:
         known = all(isinstance(change, Change) for change in self.changes)
@@ -26,8 +35,8 @@ class Profile:
 
     @property
     def helped(self) -> bool | None:
-        """Whether adapting fitted held-out speech better than no profile; None if that was not checked."""
-        return None if self.held_out_gain is None else self.held_out_gain > 0
+        """Whether adapting made fewer errors than no profile; None if that was not checked."""
+        return self.check.errors_after < self.check.errors_before if self.check else None
 
     def require_model(self, model: Model, name: str) -> None:
         if self.model_fingerprint != model.fingerprint:

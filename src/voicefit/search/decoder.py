@@ -26,6 +26,11 @@ class Decoding:
     score: float
     frames: int
 
+    def words(self) -> Records:
+        """The ends of the best path's words, pauses left out."""
+        best = self.ends[self.best]
+        return best[best["leaf"] >= 0]
+
 
 def decode(network: Network, likelihoods: Likelihoods) -> Decoding:
     settings = network.settings

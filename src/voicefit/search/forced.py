@@ -48,6 +48,13 @@ class TranscribedSpeech:
         """The frames of known words."""
         return self._phones.table[self._graph.rows[path.nodes], PHONE] > NOISE
 
+    def word_cuts(self, path: Path) -> Ints:
+        """(words + 1,) frames that part the words, in the middle of any pause."""
+        numbers = np.array(self._phones.words)[self._phones.table[self._graph.rows[path.nodes], SLOT]]
+        spoken = np.flatnonzero(numbers != PAUSE)
+        firsts = run_starts(numbers[spoken])[1:]
+        return np.concatenate([[0], (spoken[firsts - 1] + 1 + spoken[firsts]) // 2, [len(numbers)]])
+
     def result(self, path: Path) -> Result:
         slots = self._phones.table[self._graph.rows[path.nodes], SLOT]
         starts = run_starts(slots)

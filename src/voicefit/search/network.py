@@ -5,7 +5,9 @@ the n-gram under the path's own history. All scores here are already weighted, t
 """
 
 import logging
+import threading
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -43,6 +45,18 @@ class Network:
     spellings: list[str]  # of each leaf
     lm_words: Ints  # of each leaf
     phone_loop: PhoneLoop
+
+
+_built: WeakKeyDictionary[Model, Network] = WeakKeyDictionary()
+_building = threading.Lock()
+
+
+def network_for(model: Model, settings: SearchSettings) -> Network:
+    """A model's latest network is kept while the model lives, so recognisers and enrolments share it."""
+    with _building:
+        if model not in _built or _built[model].settings != settings:
+            _built[model] = build_network(model, settings)
+        return _built[model]
 
 
 def build_network(model: Model, settings: SearchSettings) -> Network:

@@ -80,7 +80,7 @@ def _share_nodes(table: Ints, lengths: Ints, context: ContextTree) -> tuple[Ints
         rows = np.flatnonzero(lengths > depth)
         contexts = table[rows, :5]
         contexts[:, -1] = depth
-        states = context.states_of(contexts)
+        states = np.where(contexts[:, PHONE] == NO_PHONE, 0, context.states_of(contexts))
         _, first, node = np.unique(parents[rows] * tied_states + states, return_index=True, return_inverse=True)
         row_nodes[rows, depth] = parents[rows] = node + count
         count += len(first)

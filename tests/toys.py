@@ -1,0 +1,145 @@
+"""Small random models, and naive references to hold the fast code to."""
+
+import math
+from itertools import product
+
+import numpy as np
+
+from voicefit.acoustic.context import LEFT, POSITION, RIGHT, ContextTree
+from voicefit.acoustic.gmm import Gmm
+from voicefit.acoustic.topology import SILENCE, Topology, standard_topology
+from voicefit.features.front_end import FrontEnd
+from voicefit.features.mfcc import Mfcc
+from voicefit.language.lexicon import Lexicon
+from voicefit.model.loading import DATA
+from voicefit.model.model import Model
+
+ENROL, TEST = DATA / "demo" / "enrol", DATA / "demo" / "test"
+
+# One-phone words, a prefix, homophones, and alternative pronunciations.
+WORDS = {"a": ["A", "B1"], "ab": ["A B"], "abc": ["A B C"], "ca": ["C A", "C C"], "see": ["C"], "sea": ["C"]}
+
+
+def random_gmm(rng, states, dim, most=4, spread=2.0):
+    sizes = rng.integers(1, most + 1, states)
+    weights = np.concatenate([rng.dirichlet(np.full(size, 5.0)) for size in sizes])
+    means = spread * rng.standard_normal((len(weights), dim))
+    arrays = (weights, means, rng.uniform(0.3, 1.5, means.shape))
+    return Gmm(np.concatenate([[0], np.cumsum(sizes)]), *(array.astype(np.float32) for array in arrays))
+
+
+def draw(rng, gmm, frames):
+    """Features from `gmm`, with the state of each."""
+    gaussians = rng.choice(len(gmm.weights), frames, p=gmm.weights.astype(float) / gmm.weights.astype(float).sum())
+    noise = rng.standard_normal((frames, gmm.dim)) * np.sqrt(gmm.variances[gaussians])
+    return (gmm.means[gaussians] + noise).astype(np.float32), gmm.owners[gaussians]
+
+
+def naive_densities(gmm, features):
+    """(frames, gaussians) weighted log-densities."""
+    x, means, variances = (array.astype(float) for array in (features[:, None], gmm.means, gmm.variances))
+    return np.log(gmm.weights) - 0.5 * (np.log(2 * np.pi * variances) + (x - means) ** 2 / variances).sum(axis=2)
+
+
+def random_tree(rng, topology):
+    columns, answers, children, leaves = [], [], [], iter(range(10**6))
+
+    def subtree(depth):
+        if depth == 0 or rng.random() < 0.15:
+            return ~next(leaves)
+        number = len(columns)
+        columns.append(rng.choice([LEFT, RIGHT, POSITION]))
+        answers.append(rng.random(len(topology.phones)) < 0.5)
+        children.append(None)
+        children[number] = [subtree(depth - 1), subtree(depth - 1)]
+        return number
+
+    roots = [[subtree(3 * (phone > 1)) for _ in range(topology.width)] for phone in range(len(topology.phones))]
+    return ContextTree(np.array(roots), np.array(columns), np.array(answers), np.array(children))
+
+
+def toy_model(rng, language_model=None, skips=False):
+    topology = standard_topology("ABC")
+    transitions = topology.transitions.copy()
+    if skips:
+        transitions[2:, 0, 2] = transitions[2:, 1, -1] = 0.2
+    transitions *= rng.uniform(0.5, 1.5, transitions.shape)
+    topology = Topology(topology.phones, transitions)
+    tree = random_tree(rng, topology)
+    gmm = random_gmm(rng, tree.states, 13)
+    return Model(FrontEnd(Mfcc(), ()), topology, tree, gmm, None, Lexicon.of(WORDS), language_model)
+
+
+class TableLikelihoods:
+    def __init__(self, table):
+        self.table, (self.frames, self.states) = table.astype(np.float32), table.shape
+        self.asked = 0
+
+    def block(self, start, stop, states=None):
+        block = np.ascontiguousarray(self.table[start:stop] if states is None else self.table[start:stop, states])
+        self.asked += block.size
+        return block
+
+
+def phone_strings(model, words, most):
+    """Every way to say `words` in at most `most` phones, as lists of (phone, position)."""
+    for readings in product(*(model.lexicon.pronounce(word) for word in words)):
+        for pauses in product([0, 1], repeat=len(words) + 1):
+            said = [(SILENCE, 3)] * pauses[0]
+            for labels, pause in zip(readings, pauses[1:], strict=True):
+                for k, label in enumerate(labels):
+                    said.append((model.topology.phone_of(label), (k == 0) + 2 * (k == len(labels) - 1)))
+                said += [(SILENCE, 3)] * pause
+            if 0 < len(said) <= most:
+                yield said
+
+
+def naive_viterbi(model, said, table):
+    """The best score of one phone string, through its dense transition matrix."""
+    phones = [SILENCE, *(phone for phone, _ in said), SILENCE]
+    lengths = model.topology.lengths[phones[1:-1]]
+    contexts = [[*phones[i : i + 3], said[i][1], k] for i in range(len(said)) for k in range(lengths[i])]
+    moves, first = np.zeros((len(contexts), len(contexts) + 1)), 0
+    for phone, length in zip(phones[1:-1], lengths, strict=True):
+        own = model.topology.transitions[phone][:length, [*range(length), -1]]
+        moves[first : first + length, first : first + length + 1] = own
+        first += length
+    with np.errstate(divide="ignore"):
+        moves = np.log(moves)
+    arriving = np.array([0, *[-np.inf] * len(contexts)])
+    for row in table[:, model.context.states_of(np.array(contexts))]:
+        arriving = ((arriving[:-1] + row)[:, None] + moves).max(axis=0)
+    return arriving[-1]
+
+
+def random_grams(rng, words, order, keep=0.5, closed=True):
+    """{n-gram: (log10 probability, log10 back-off)}, unnormalised so that backing off often beats an n-gram."""
+    grams = {}
+    for n in range(1, order + 1):
+        for gram in product(["<s>", *words, "</s>"], repeat=n):
+            possible = "<s>" not in gram[1:] and "</s>" not in gram[:-1]
+            if n == 1 or (possible and (gram[:-1] in grams or not closed) and rng.random() < keep):
+                backoff = round(rng.uniform(-0.8, 0.2), 3) if n < order and rng.random() < 0.8 else 0
+                grams[gram] = (round(rng.uniform(-1.5, -0.1), 3), backoff)
+    return grams
+
+
+def write_arpa(path, grams):
+    orders = [[gram for gram in grams if len(gram) == n] for n in range(1, max(map(len, grams)) + 1)]
+    lines = ["\\data\\", *(f"ngram {n}={len(listed)}" for n, listed in enumerate(orders, 1))]
+    for n, listed in enumerate(orders, 1):
+        lines += ["", f"\\{n}-grams:"]
+        lines += [f"{grams[gram][0]}\t{' '.join(gram)}\t{grams[gram][1] or ''}" for gram in listed]
+    path.write_text("\n".join([*lines, "", "\\end\\", ""]))
+    return path
+
+
+def naive_log_prob(grams, history, word):
+    if (*history, word) in grams:
+        return grams[*history, word][0] * math.log(10)
+    return grams.get(history, (0, 0))[1] * math.log(10) + naive_log_prob(grams, history[1:], word)
+
+
+def naive_sentence(grams, words):
+    padded = ("<s>", *words, "</s>")
+    return sum(naive_log_prob(grams, padded[:i], padded[i]) for i in range(1, len(padded)))
