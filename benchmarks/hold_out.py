@@ -2,9 +2,10 @@
 
 usage: hold_out.py CORPUS DEST
 
-Every fourth speaker is held out. Their first utterances make enrol_N/, and up to five minutes of the rest make eval/.
+Every fourth speaker is held out. Random utterances make enrol_N/, and up to five minutes of the rest make eval/.
 """
 
+import random
 import shutil
 import sys
 from itertools import accumulate
@@ -32,7 +33,7 @@ def within(utterances: list[Utterance], seconds: float) -> list[Utterance]:
 
 def main(corpus: Path, dest: Path) -> None:
     speakers = list(by_speaker(voicefit.read_corpus(corpus / "train")).values())
-    held = speakers[1::4]
+    held = [random.Random(i).sample(spoken, len(spoken)) for i, spoken in enumerate(speakers[1::4])]
     write_folder(dest / "train", [u for i, spoken in enumerate(speakers) if i % 4 != 1 for u in spoken])
     lengths = sorted(int(folder.name.removeprefix("enrol_")) for folder in corpus.glob("enrol_*"))
     for seconds in lengths:

@@ -13,6 +13,7 @@ from voicefit.features.mfcc import Mfcc
 from voicefit.language.lexicon import Lexicon
 from voicefit.model.loading import DATA
 from voicefit.model.model import Model
+from voicefit.search.state_graph import TRANSITION_WEIGHT
 
 ENROL, TEST = DATA / "demo" / "enrol", DATA / "demo" / "test"
 
@@ -105,7 +106,7 @@ def naive_viterbi(model, said, table):
         moves[first : first + length, first : first + length + 1] = own
         first += length
     with np.errstate(divide="ignore"):
-        moves = np.log(moves)
+        moves = TRANSITION_WEIGHT * np.log(moves)
     arriving = np.array([0, *[-np.inf] * len(contexts)])
     for row in table[:, model.context.states_of(np.array(contexts))]:
         arriving = ((arriving[:-1] + row)[:, None] + moves).max(axis=0)

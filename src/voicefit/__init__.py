@@ -5,10 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from voicefit.api.adapting import adapt, adapt_speakers
+    from voicefit.api.comparing import compare, write_report
     from voicefit.api.recognizer import Recognizer
     from voicefit.api.training import train
     from voicefit.base.errors import UsageError, VoicefitError
     from voicefit.corpus.reading import read_corpus
+    from voicefit.evaluation.report import Report
     from voicefit.evaluation.scoring import Score, score
     from voicefit.formats.textgrid import write_textgrid
     from voicefit.model.loading import load_model, load_profile
@@ -21,6 +23,7 @@ __all__ = [
     "Phone",
     "Profile",
     "Recognizer",
+    "Report",
     "Result",
     "Score",
     "UsageError",
@@ -28,21 +31,25 @@ __all__ = [
     "Word",
     "adapt",
     "adapt_speakers",
+    "compare",
     "load_model",
     "load_profile",
     "read_corpus",
     "score",
     "train",
+    "write_report",
     "write_textgrid",
 ]
 
 # Imported on first use, so that `import voicefit` does not pay for NumPy and Numba.
 _HOMES = {
     "api.adapting": ("adapt", "adapt_speakers"),
+    "api.comparing": ("compare", "write_report"),
     "api.recognizer": ("Recognizer",),
     "api.training": ("train",),
     "base.errors": ("UsageError", "VoicefitError"),
     "corpus.reading": ("read_corpus",),
+    "evaluation.report": ("Report",),
     "evaluation.scoring": ("Score", "score"),
     "formats.textgrid": ("write_textgrid",),
     "model.loading": ("load_model", "load_profile"),

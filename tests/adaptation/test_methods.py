@@ -9,7 +9,7 @@ from voicefit.acoustic.posteriors import gaussian_posteriors
 from voicefit.acoustic.transform_stats import TransformStats
 from voicefit.adaptation.chains import parse_chain
 from voicefit.adaptation.fmllr import Fmllr
-from voicefit.adaptation.map_means import MapMeans
+from voicefit.adaptation.means import MapMeans
 from voicefit.model.changes import Adapted
 
 

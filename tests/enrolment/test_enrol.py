@@ -2,9 +2,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import soundfile
 from toys import ENROL, TEST
 
 import voicefit
+from voicefit.adaptation.chains import METHODS
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +28,9 @@ def test_the_check_can_say_yes_or_no(model, profile, takes):
     assert voicefit.adapt(model, takes[:2], "fmllr").helped is False
 
 
-@pytest.mark.parametrize("method", ["fmllr", "map", "map+fmllr", "fmllr+fmllr"])
+@pytest.mark.parametrize(
+    "method", ["fmllr", "map", "map+fmllr", "fmllr+fmllr", "mllr", "mllr-ica", "fmllr+mllr-pca", "l1"]
+)
 def test_each_chain_fits_new_speech_better(model, recognizer, takes, method):
     made = voicefit.adapt(model, takes, method, check=False)
     tests = voicefit.read_corpus(TEST)[:8]
@@ -47,3 +51,22 @@ def test_speech_that_does_not_align_gives_an_empty_profile(model, recognizer, ta
 def test_several_speakers_are_not_pooled_unasked(model):
     with pytest.raises(voicefit.UsageError, match="2 speakers"):
         voicefit.adapt(model, [ENROL, TEST])
+
+
+@pytest.mark.parametrize("name", [*METHODS, "mllr:threshold=0", "mllr-ica:threshold=0,dims=40,over=classes,classes=3"])
+def test_one_word_or_none_never_breaks_a_method(model, recognizer, speech, tmp_path, name):
+    soundfile.write(tmp_path / "please.wav", speech[0][:6000], 16000)
+    for text in ("please", "please " * 50):
+        (tmp_path / "please.txt").write_text(text)
+        voicefit.adapt(model, tmp_path / "please.wav", name).save(tmp_path / "p")
+        made = voicefit.load_profile(tmp_path / "p")
+        assert np.isfinite(made.apply(model).gmm.coefficients).all()
+        assert recognizer.transcribe(tmp_path / "please.wav", made).duration == 0.375
+    assert made.changes == ()
+
+
+def test_an_mllr_profile_stores_transforms_and_not_means(model, takes, tmp_path):
+    made = voicefit.adapt(model, takes[:3], "mllr-pca:dims=10,classes=2", check=False)
+    made.save(tmp_path / "p")
+    assert (tmp_path / "p").stat().st_size < 6000
+    assert (made.apply(model).gmm.means != model.plain.means).any(axis=1).all()

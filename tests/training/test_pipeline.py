@@ -22,13 +22,14 @@ def lexicon(tmp_path_factory, model, corpus):
     return path
 
 
-@pytest.mark.parametrize("recipe", ["lda-mllt", "triphone"])
+@pytest.mark.parametrize("recipe", ["monophone-lpcc", "lda-mllt", "triphone"])
 def test_one_worker_or_two_train_the_same_model(corpus, lexicon, recipe, monkeypatch, caplog):
     monkeypatch.setattr(chunks, "_CHUNK_FRAMES", 4000)
     with caplog.at_level(logging.INFO):
         one, two = (voicefit.train(corpus, lexicon, recipe=recipe, jobs=jobs) for jobs in (1, 2))
     assert one.fingerprint == two.fingerprint
     assert (one.adaptive is not None) == (recipe == "triphone")
+    assert (one.plain.dim, one.front_end.blocks) == ((36, 2) if recipe == "monophone-lpcc" else (40, 1))
     assert one.about["unknown_words"] >= sum(utterance.text().count("conference") for utterance in corpus) > 0
     assert "train as noise: conference" in caplog.text
 

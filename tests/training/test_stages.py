@@ -19,7 +19,7 @@ from voicefit.training.tying import grow_tree
 def test_splitting_and_em_recover_a_known_mixture(rng):
     truth = Gmm(np.array([0, 2]), np.array([0.3, 0.7]), np.array([[-3.0, 1], [2, -1]]), np.array([[1, 0.5], [0.7, 2]]))
     features, states = draw(rng, truth, 10_000)
-    gmm = grow(Gmm(np.array([0, 1]), np.ones(1), np.zeros((1, 2)), np.full((1, 2), 4.0)), np.array([1e4]), 2, rng)
+    gmm = grow(Gmm(np.array([0, 1]), np.ones(1), np.zeros((1, 2)), np.full((1, 2), 4.0)), np.array([1e4]), 2, rng, 0.25)
     for _ in range(60):
         gmm = reestimate(gmm, GmmStats.gather(gmm, features, gaussian_posteriors(gmm, features, states)))
     order = np.argsort(gmm.weights)
@@ -30,7 +30,7 @@ def test_splitting_and_em_recover_a_known_mixture(rng):
 def test_growth_follows_the_data(rng):
     gmm = random_gmm(rng, 3, 2, most=1)
     for _ in range(6):
-        gmm = grow(gmm, np.array([16_000.0, 1000, 25]), 13, rng)
+        gmm = grow(gmm, np.array([16_000.0, 1000, 25]), 13, rng, 0.25)
     assert gmm.sizes.tolist() == [8, 4, 1]
 
 
@@ -67,7 +67,7 @@ def test_the_tree_splits_where_context_matters(rng):
 def test_a_recipe_file_starts_from_a_named_one(tmp_path):
     path = tmp_path / "mine.toml"
     path.write_text('base = "lda-mllt"\nstates = 200\ngaussians = 900\nnormalise_variance = true\n')
-    expected = Recipe(states=300, gaussians=900, speaker_adaptive=False, normalise_variance=True)
+    expected = Recipe(states=300, gaussians=900, last_stage="lda-mllt", normalise_variance=True)
     assert find_recipe(path, states=300, gaussians=None) == expected
     path.write_text("stats = 200")
     with pytest.raises(UsageError, match="no setting 'stats'"):

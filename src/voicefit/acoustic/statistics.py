@@ -35,6 +35,10 @@ class GmmStats:
     def squares(self) -> Floats:
         return self.moments[:, self.moments.shape[1] // 2 : -1]
 
+    def residuals(self, gmm: Gmm, gaussians: Ints) -> Floats:
+        """Σₜ γₜ (xₜ - μ) for each of these Gaussians."""
+        return self.sums[gaussians] - self.counts[gaussians, None] * gmm.means[gaussians]
+
 
 def sum_moments(features: Floats, frames: Ints, groups: Ints, shares: Floats, count: int) -> Floats:
     """(count, 2 dim + 1) sums of (x, x², 1): each listed frame adds its share to its group."""

@@ -17,4 +17,5 @@ class Method(Protocol):
     def min_frames(self) -> int:
         """With less speech than this, the method is left out of its chain."""
 
-    def estimate(self, adapted: Adapted, stats: Any) -> Change: ...
+    def estimate(self, adapted: Adapted, stats: Any) -> Change | None:
+        """None if the statistics call for no change."""

@@ -1,13 +1,14 @@
 """Dataclasses of arrays as one `.npz` file: a JSON header and plain arrays, never a pickle."""
 
 import hashlib
+import io
 import json
 import zipfile
 import zlib
 from collections.abc import Iterable
 from dataclasses import fields, is_dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -19,10 +20,19 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, MemoryError, RuntimeError, 
 
 
 def write_archive(path: PathLike, content: object) -> None:
+    with replacing(path) as partial, partial.open("wb") as file:
+        _write(file, content)
+
+
+def archive_size(content: object) -> int:
+    _write(buffer := io.BytesIO(), content)
+    return len(buffer.getvalue())
+
+
+def _write(file: BinaryIO, content: object) -> None:
     arrays: dict[str, Any] = {}
     header = json.dumps({"version": FORMAT_VERSION, "content": _encode(content, "content", arrays)})
-    with replacing(path) as partial, partial.open("wb") as file:
-        np.savez_compressed(file, header=np.frombuffer(header.encode(), np.uint8), **arrays)
+    np.savez_compressed(file, header=np.frombuffer(header.encode(), np.uint8), **arrays)
 
 
 def read_archive(path: PathLike, types: Iterable[type]) -> object:

@@ -14,13 +14,13 @@ Settings = TypeVar("Settings")
 def with_settings(defaults: Settings, given: Mapping[str, object], owner: str) -> Settings:
     """`defaults` with the given fields replaced. Values may be text; numbers must not be negative."""
     hints = get_type_hints(type(defaults))
-    names = [field.name for field in fields(defaults)]  # type: ignore[arg-type]
+    names = {field.name.rstrip("_"): field.name for field in fields(defaults)}  # type: ignore[arg-type]
     changes = {}
     for name, value in given.items():
         if name not in names:
             known = f"Its settings are {', '.join(names)}." if names else "It takes none."
             raise UsageError(f"{owner} has no setting '{name}'.\n{known}")
-        changes[name] = _parse(str(value).strip().lower(), hints[name], f"{name} in {owner}")
+        changes[names[name]] = _parse(str(value).strip().lower(), hints[names[name]], f"{name} in {owner}")
     return replace(defaults, **changes)  # type: ignore[type-var]
 
 

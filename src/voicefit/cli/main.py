@@ -9,7 +9,7 @@ from importlib.metadata import version
 from cyclopts import App, CycloptsError, Parameter
 
 from voicefit.base.errors import UsageError, VoicefitError
-from voicefit.cli import inspecting, learning, recognising
+from voicefit.cli import comparing, inspecting, learning, recognising
 from voicefit.cli.console import log, logging_to_stderr
 
 app = App(
@@ -26,6 +26,7 @@ COMMANDS: tuple[Callable[..., None], ...] = (
     recognising.align,
     learning.train,
     inspecting.score,
+    comparing.compare,
     inspecting.info,
 )
 for rank, command in enumerate(COMMANDS):

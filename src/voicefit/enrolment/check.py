@@ -8,12 +8,11 @@ from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
-from kaldialign import edit_distance
 
 from voicefit.adaptation.method import Method
-from voicefit.base.arrays import Floats, offsets_of
+from voicefit.base.arrays import Floats, Ints, offsets_of
 from voicefit.enrolment.fitting import Take, fit_chain
-from voicefit.language.text import plain_words
+from voicefit.language.text import plain_words, word_edits
 from voicefit.model.changes import Adapted
 from voicefit.model.model import Model
 from voicefit.model.profile import Check
@@ -44,14 +43,15 @@ def cross_validate(model: Model, network: Network, methods: list[Method], takes:
             if said := plain_words(" ".join(word.spelling for word in take.speech.words[low:high])):
                 held.append((take.speech.features[frames], said))
         words += sum(len(said) for _, said in held)
-        before += _errors(network, unadapted, held)
-        after += _errors(network, fit_chain(model, methods, rest)[0], held)
+        before += int(count_errors(network, unadapted, held).sum())
+        after += int(count_errors(network, fit_chain(model, methods, rest)[0], held).sum())
     return Check(words, before, after)
 
 
-def _errors(network: Network, adapted: Adapted, held: list[tuple[Floats, list[str]]]) -> int:
-    scorer, errors = scorer_for(adapted), 0
-    for features, said in held:
+def count_errors(network: Network, adapted: Adapted, tests: list[tuple[Floats, list[str]]]) -> Ints:
+    """The word errors in each test, given as its features and the words said."""
+    scorer, errors = scorer_for(adapted), np.zeros(len(tests), np.int64)
+    for i, (features, said) in enumerate(tests):
         leaves = decode(network, scorer.prepare(features)).words()["leaf"]
-        errors += edit_distance(said, plain_words(" ".join(network.spellings[leaf] for leaf in leaves)))["total"]
+        errors[i] = sum(word_edits(said, plain_words(" ".join(network.spellings[leaf] for leaf in leaves))))
     return errors

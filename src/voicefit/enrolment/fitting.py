@@ -49,9 +49,12 @@ def fit_chain(model: Model, methods: list[Method], takes: list[Take]) -> tuple[A
             batches = (takes[first : first + _BATCH] for first in range(0, len(takes), _BATCH))
             stats = reduce(add, (_gather(method, adapted, trial, batch) for batch in batches))
             change = method.estimate(adapted, stats)
+            if change is None:
+                break
             trial = change.apply(adapted)
-        adapted = trial
-        changes.append(change)
+        if change:
+            adapted = trial
+            changes.append(change)
     return adapted, tuple(changes)
 
 

@@ -7,14 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from kaldialign import edit_distance
 
 from voicefit.base.arrays import Ints
 from voicefit.base.errors import VoicefitError
 from voicefit.base.files import PathLike
 from voicefit.corpus.kaldi_folder import read_table
 from voicefit.corpus.reading import AUDIO_SUFFIXES, read_corpus
-from voicefit.language.text import plain_words
+from voicefit.language.text import plain_words, word_edits
 
 log = logging.getLogger(__name__)
 
@@ -60,13 +59,15 @@ def score(reference: Transcripts, hypotheses: Transcripts, against: Transcripts 
     edits, missing = _edits(said, hypotheses)
     substitutions, deletions, insertions = edits.sum(axis=0).tolist()
     errors = int(edits.sum())
-    comparison = None if against is None else compare(edits.sum(axis=1), _edits(said, against)[0].sum(axis=1), lengths)
+    comparison = (
+        None if against is None else paired_bootstrap(edits.sum(axis=1), _edits(said, against)[0].sum(axis=1), lengths)
+    )
     return Score(
         100 * errors / words, errors, words, substitutions, deletions, insertions, len(said), missing, comparison
     )
 
 
-def compare(errors: Ints, other_errors: Ints, lengths: Ints) -> Comparison:
+def paired_bootstrap(errors: Ints, other_errors: Ints, lengths: Ints) -> Comparison:
     """Resample the utterances, the same ones for both systems (Bisani and Ney 2004)."""
     rng, extra = np.random.default_rng(0), errors - other_errors
     draws = (rng.integers(len(lengths), size=len(lengths)) for _ in range(_RESAMPLES))
@@ -90,11 +91,7 @@ def _edits(said: dict[str, list[str]], hypotheses: Transcripts) -> tuple[Ints, i
         log.warning("%s lacks %d utterances, counted as errors: %s", _name(hypotheses), len(missing), missing[0])
     if extra:
         log.warning("%s has %d utterances that the reference lacks: %s", _name(hypotheses), len(extra), extra[0])
-    counts = [
-        edit_distance(words, heard.get(name, [])) if words else {"sub": 0, "del": 0, "ins": len(heard.get(name, []))}
-        for name, words in said.items()
-    ]
-    return np.array([[count["sub"], count["del"], count["ins"]] for count in counts]), len(missing)
+    return np.array([word_edits(words, heard.get(name, [])) for name, words in said.items()]), len(missing)
 
 
 def _read(source: Transcripts) -> dict[str, list[str]]:

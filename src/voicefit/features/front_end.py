@@ -8,12 +8,13 @@ from voicefit.base.arrays import Floats
 from voicefit.base.errors import VoicefitError
 from voicefit.corpus.audio import Audio
 from voicefit.features.framing import Framing
+from voicefit.features.lpcc import Lpcc
 from voicefit.features.mfcc import Mfcc
 from voicefit.features.normalise import Normalise
-from voicefit.features.steps import Deltas, Project, Splice
+from voicefit.features.steps import Deltas, DropLevel, Project, Splice
 
-Analysis = Mfcc
-Step = Normalise | Deltas | Splice | Project
+Analysis = Mfcc | Lpcc
+Step = Normalise | DropLevel | Deltas | Splice | Project
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,11 @@ class FrontEnd:
     @property
     def framing(self) -> Framing:
         return self.analysis.framing
+
+    @property
+    def blocks(self) -> int:
+        """How many equal parts a frame has: cepstra and each order of their deltas, or one once they are mixed."""
+        return self.steps[-1].order + 1 if self.steps and isinstance(self.steps[-1], Deltas) else 1
 
     @property
     def dim(self) -> int:
@@ -50,4 +56,4 @@ def apply_steps(steps: tuple[Step, ...], frames: Floats) -> Floats:
     return frames
 
 
-FRONT_END_TYPES = (FrontEnd, Framing, Mfcc, Normalise, Deltas, Splice, Project)
+FRONT_END_TYPES = (FrontEnd, Framing, Mfcc, Lpcc, Normalise, DropLevel, Deltas, Splice, Project)

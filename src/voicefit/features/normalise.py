@@ -20,7 +20,7 @@ class Normalise:
     decibel: float  # of the first coefficient
     variance: bool = False
     window: int = 2000
-    speech_db: float = 26.0  # frames within this of the loud level are speech
+    speech_db: float = 32.0  # frames within this of the loud level are speech
     floor_db: float = 50.0  # no frame is left further under the mean, as digital silence would be
 
     def __post_init__(self) -> None:

@@ -1,4 +1,4 @@
-"""Steps that look at neighbouring frames, and projection."""
+"""Steps that look at neighbouring frames, or change their dimensions."""
 
 from dataclasses import dataclass
 
@@ -31,6 +31,14 @@ class Deltas:
         reach = self.order * self.reach
         stacked = np.array([np.pad(taps, reach - len(taps) // 2) for taps in filters], np.float32)
         return (stacked @ _neighbours(frames, reach)).reshape(len(frames), -1)
+
+
+@dataclass(frozen=True)
+class DropLevel:
+    """Leave out the first coefficient, once normalisation has used it to find the speech."""
+
+    def __call__(self, frames: Floats) -> Floats:
+        return frames[:, 1:]
 
 
 @dataclass(frozen=True)

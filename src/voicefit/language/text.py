@@ -1,7 +1,9 @@
-"""Finding the words in a transcript."""
+"""Finding the words in a transcript, and counting how two transcripts differ."""
 
 import re
 import unicodedata
+
+from kaldialign import edit_distance
 
 _APOSTROPHES = str.maketrans("’‘ʼ", "'''")  # noqa: RUF001
 _TOKEN = re.compile(r"\[[^\]\n]*\]|<[^>\s]*>|\{[^}\n]*\}|[^\s—–…]+")
@@ -38,3 +40,11 @@ def plain_words(text: str) -> list[str]:
     """The words alone, with no case, punctuation or marks."""
     parts = (part for token in tokens(text) if not is_mark(token) for part in token.split("-"))
     return [fold(word) for word in map(trim, parts) if word]
+
+
+def word_edits(said: list[str], heard: list[str]) -> tuple[int, int, int]:
+    """(substitutions, deletions, insertions)."""
+    if not said:
+        return 0, 0, len(heard)
+    counts = edit_distance(said, heard)
+    return counts["sub"], counts["del"], counts["ins"]

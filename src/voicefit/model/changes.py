@@ -1,12 +1,18 @@
 """The kinds of change that a profile can hold, and what each does to a model."""
 
 from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import numpy as np
 
 from voicefit.acoustic.affine import Affine
 from voicefit.acoustic.gmm import Gmm
+from voicefit.acoustic.regression import Reduction, RegressionTree, regressors
 from voicefit.base.arrays import Floats, Ints, are_finite, are_indices
-from voicefit.base.errors import require
-from voicefit.model.model import GaussianSet, Model
+from voicefit.base.errors import VoicefitError, require
+from voicefit.model.model import GaussianSet, Model, prior_name
+
+Learned = TypeVar("Learned")
 
 
 @dataclass(frozen=True)
@@ -20,7 +26,13 @@ class Adapted:
 
     @classmethod
     def unchanged(cls, model: Model, which: GaussianSet = "plain") -> "Adapted":
-        return cls(model, which, model.gaussians(which))
+        return cls(model, which if model.adaptive else "plain", model.gaussians(which))
+
+    def prior(self, name: str, kind: type[Learned]) -> Learned:
+        prior = self.model.priors.get(prior_name(self.which, name))
+        if not isinstance(prior, kind):
+            raise VoicefitError(f"this method needs '{name}', which the model lacks.\nTrain the model again.")
+        return prior
 
 
 @dataclass(frozen=True)
@@ -48,4 +60,30 @@ class MeanOffsets:
         return replace(adapted, gmm=replace(adapted.gmm, means=means))
 
 
-Change = FeatureTransform | MeanOffsets
+@dataclass(frozen=True, eq=False)
+class MeanTransforms:
+    """Each Gaussian moves by the matrix of the nearest listed node above it, times its regressors."""
+
+    nodes: Ints  # (classes,) of the regression tree, rising
+    matrices: Floats  # (classes, blocks, rows, 1 + inputs)
+    reduction: str = ""  # names the prior that gives the regressors; without one they are the mean itself
+    reduced_rows: bool = False  # whether the moves are in components too
+
+    def __post_init__(self) -> None:
+        shaped = self.matrices.ndim == 4 and self.nodes.shape == self.matrices.shape[:1]
+        require(shaped and are_finite(self.matrices) and (self.reduction or not self.reduced_rows), "bad transforms")
+
+    def apply(self, adapted: Adapted) -> Adapted:
+        tree, means = adapted.prior("tree", RegressionTree), adapted.gmm.means.copy()
+        require(are_indices(self.nodes, len(tree.parents)), "the transforms do not fit the tree")
+        reduction = adapted.prior(self.reduction, Reduction) if self.reduction else None
+        _, blocks, rows, width = self.matrices.shape
+        moves = reduction.synthesis[..., :rows] @ self.matrices if reduction and self.reduced_rows else self.matrices
+        inputs, classes = regressors(means, blocks, width - 1, reduction), tree.nearest(self.nodes)[tree.leaves]
+        for number, move in enumerate(moves):
+            members = np.flatnonzero(classes == number)
+            means[members] += (inputs[:, members] @ move.mT).swapaxes(0, 1).reshape(len(members), means.shape[1])
+        return replace(adapted, gmm=replace(adapted.gmm, means=means))
+
+
+Change = FeatureTransform | MeanOffsets | MeanTransforms

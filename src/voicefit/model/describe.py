@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 
-from voicefit.model.changes import MeanOffsets
+from voicefit.model.changes import MeanOffsets, MeanTransforms
 from voicefit.model.model import Model
 from voicefit.model.profile import Profile
 
@@ -40,6 +40,7 @@ def _profile(profile: Profile) -> dict[str, object]:
         "speech_seconds": profile.speech_seconds,
         "changes": [type(change).__name__ for change in profile.changes],
         "means_moved": sum(len(change.gaussians) for change in profile.changes if isinstance(change, MeanOffsets)),
+        "mean_transforms": sum(len(change.nodes) for change in profile.changes if isinstance(change, MeanTransforms)),
         "check": profile.check and asdict(profile.check),
         "helped": profile.helped,
     }

@@ -16,7 +16,7 @@ from voicefit.language.arpa import read_arpa
 from voicefit.language.lexicon import Lexicon, read_lexicon
 from voicefit.language.ngram import Ngram
 from voicefit.model.changes import Change
-from voicefit.model.model import Model, SearchSettings
+from voicefit.model.model import Model, Prior, SearchSettings
 from voicefit.model.profile import Check, Profile
 
 DATA = Path(__file__).parent.parent / "data"
@@ -24,7 +24,7 @@ BUNDLED_MODEL = DATA / "en-us.model"
 
 # A file names these types and their fields, so renaming either changes the format.
 _STORED_TYPES = (
-    *(Model, SearchSettings, Topology, ContextTree, Gmm, Lexicon, Ngram, *FRONT_END_TYPES),
+    *(Model, SearchSettings, Topology, ContextTree, Gmm, Lexicon, Ngram, *FRONT_END_TYPES, *get_args(Prior)),
     *(Profile, Check, Affine, *get_args(Change)),
 )
 Stored = TypeVar("Stored", Model, Profile)

@@ -5,10 +5,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
-from numpy.typing import NDArray
-
 from voicefit.acoustic.context import ContextTree
 from voicefit.acoustic.gmm import Gmm
+from voicefit.acoustic.regression import Reduction, RegressionTree
 from voicefit.acoustic.topology import Topology
 from voicefit.base.archive import digest, write_archive
 from voicefit.base.errors import UsageError, require
@@ -18,15 +17,20 @@ from voicefit.language.lexicon import Lexicon
 from voicefit.language.ngram import Ngram
 
 GaussianSet = Literal["plain", "adaptive"]
+Prior = RegressionTree | Reduction
+
+
+def prior_name(which: GaussianSet, name: str) -> str:
+    return f"{which}-{name}"
 
 
 @dataclass(frozen=True)
 class SearchSettings:
     """The beam and the penalty are in the language model's units: natural logarithms, before its weight."""
 
-    lm_weight: float = 15.0
+    lm_weight: float = 15.5
     word_penalty: float = 0.7
-    beam: float = 9.5
+    beam: float = 10.0
     max_active: int = 4000
 
     def __post_init__(self) -> None:
@@ -51,7 +55,7 @@ class Model:
     language_model: Ngram | None = None
     added_words: tuple[str, ...] = ()  # recognised even if the language model lacks them
     search: SearchSettings = field(default_factory=SearchSettings)
-    arrays: dict[str, NDArray[Any]] = field(default_factory=dict)  # learned in training, owned by methods
+    priors: dict[str, Prior] = field(default_factory=dict)  # learned in training, and owned by methods
     about: dict[str, str | float] = field(default_factory=dict)  # how it was trained
 
     def __post_init__(self) -> None:
@@ -65,7 +69,7 @@ class Model:
     @cached_property
     def fingerprint(self) -> str:
         """Names what a profile depends on. The lexicon, language model and search settings are no part of it."""
-        return digest((self.front_end, self.topology, self.context, self.plain, self.adaptive, self.arrays))
+        return digest((self.front_end, self.topology, self.context, self.plain, self.adaptive, self.priors))
 
     def gaussians(self, which: GaussianSet) -> Gmm:
         return self.adaptive if which == "adaptive" and self.adaptive else self.plain

@@ -5,6 +5,8 @@ those follows its history in the n-gram, it pays the back-off and shortens the h
 That is exact, and keeps few copies of the tree alive.
 """
 
+from typing import Any
+
 import numpy as np
 
 from voicefit.base.arrays import Floats, Ints, Records
@@ -32,13 +34,13 @@ _PAUSE_QUERY = 1
 
 
 @inlined
-def _hash(key: np.int64, size: int) -> np.int64:
-    return (key * 0x2545F4914F6CDD1D >> 36) & (size - 1)
+def _hash(history: Any, other: int, size: int) -> int:
+    return ((history << 32 | other) * 0x2545F4914F6CDD1D >> 36) & (size - 1)
 
 
 @inlined
 def _ask(
-    answer: Records, query: Records, history: int, histories: Records, leaves: Ints, lm_scores: Floats, targets: Ints
+    answer: Records, query: Records, history: Any, histories: Records, leaves: Ints, lm_scores: Floats, targets: Ints
 ) -> None:
     best, backoff, kept, paid = np.float32(-np.inf), np.float32(0), 0, np.float32(0)
     target, settled = query["target"], False
@@ -141,13 +143,14 @@ def advance(
                 score = leaving + (likelihoods[U(state)] + foreseen[U(state)])
                 if not score > bar:
                     continue
-                history, ahead, leaf, last_end = token["history"], token["ahead"], token["leaf"], token["last_end"]
+                history, ahead = np.int64(token["history"]), token["ahead"]
+                leaf, last_end = token["leaf"], token["last_end"]
                 if tag > 1:
                     query = queries[U(tag >> 1)]
                     leaf = query["leaf"]
                     if tag >> 1 != _PAUSE_QUERY:
-                        key = np.int64(history) << 32 | tag >> 1
-                        answer = answers[_hash(key, len(answers))]
+                        key = history << 32 | tag >> 1
+                        answer = answers[_hash(history, tag >> 1, len(answers))]
                         if answer["key"] != key:
                             answer["key"] = key
                             _ask(answer, query, history, histories, leaves, lm_scores, targets)
@@ -163,7 +166,7 @@ def advance(
                         ended += 1
                     last_end = end
                 bar = max(bar, score - width)
-                h = _hash(np.int64(history) << 32 | target, len(table))
+                h = _hash(history, target, len(table))
                 while table[h] >= base:
                     rival = fresh[U(table[h] - base)]
                     if rival["node"] == target and rival["history"] == history:

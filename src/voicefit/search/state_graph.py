@@ -16,6 +16,7 @@ from voicefit.base.arrays import Floats, Ints, Records, group_offsets, members
 SLOT, TARGET = 4, 5  # the columns after LEFT, PHONE, RIGHT and POSITION
 NO_PHONE = -1  # in the rows of a slot where paths start
 EXIT = -1  # as a target: the path may end
+TRANSITION_WEIGHT = 2.0  # frames overlap and count many times over, so durations need extra weight too
 
 NODE = np.dtype([("state", "i4"), ("loop", "f4"), ("first", "i4"), ("stop", "i4")])
 ARC = np.dtype([("target", "i4"), ("state", "i4"), ("score", "f4"), ("tag", "i4")])
@@ -37,7 +38,9 @@ def expand(table: Ints, topology: Topology, context: ContextTree) -> StateGraph:
     start_hmm = np.zeros_like(topology.transitions[:1])
     start_hmm[0, 0, -1] = 1
     with np.errstate(divide="ignore"):
-        log_probs = np.log(np.concatenate([topology.transitions, start_hmm]))  # NO_PHONE indexes the last
+        log_probs = TRANSITION_WEIGHT * np.log(
+            np.concatenate([topology.transitions, start_hmm])
+        )  # NO_PHONE indexes the last
     row_nodes, rows, hmm_states, states = _share_nodes(table, np.append(topology.lengths, 1)[phones], context)
 
     pieces = []

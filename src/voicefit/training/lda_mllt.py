@@ -14,8 +14,8 @@ from voicefit.training.chunks import Chunk
 from voicefit.training.tying import grow_tree
 from voicefit.training.viterbi import Schedule, Trainer
 
-_SCHEDULE = Schedule(iterations=20, growing=14, realign={7, 14}, retransform={2, 4, 6, 10})
-_SCHEDULE_BEFORE_ADAPTIVE = Schedule(iterations=11, growing=8, realign=(), retransform={2, 4, 6, 9})
+_SCHEDULE = Schedule(iterations=11, growing=8, realign=(), retransform={2, 4, 6, 9})
+_FINAL_SCHEDULE = Schedule(iterations=22, growing=14, realign={12}, retransform={2, 5})
 _MLLT_FRAMES = 150_000
 _MLLT_SWEEPS = 50
 
@@ -38,10 +38,12 @@ def train_lda_mllt(trainer: Trainer, states: int, gaussians: int, dim: int, is_l
 
     trainer.workers.each(lambda chunk: chunk.make_features((Splice(), Project(projection))), trainer.chunks)
     trainer.start_from_alignment(grow_tree(trainer.chunks, trainer.topology, states))
+    trainer.train(_SCHEDULE, max(states, gaussians * 2 // 3), rotate)
     if is_last:
-        trainer.train(_SCHEDULE, gaussians, rotate)
-    else:
-        trainer.train(_SCHEDULE_BEFORE_ADAPTIVE, max(states, gaussians * 2 // 3), rotate)
+        # The rotated features suit the tree's diagonal Gaussians better, so tie the states again.
+        trainer.realign()
+        trainer.start_from_alignment(grow_tree(trainer.chunks, trainer.topology, states))
+        trainer.train(_FINAL_SCHEDULE, gaussians, rotate)
     return Splice(), Project(projection)
 
 

@@ -10,7 +10,6 @@ _VARIANCE_FLOOR = 0.01  # of the variance of all frames
 _VARIANCE_PRIOR = 10.0  # frames, at the state's average variance
 _FEWEST_FRAMES = 5.0  # a Gaussian with fewer is dropped
 _FRAMES_TO_SPLIT = 20.0  # for each Gaussian of a state
-_SHARE_POWER = 0.25
 _SPLIT_STEP = 0.2  # standard deviations
 
 
@@ -42,13 +41,13 @@ def reestimate(gmm: Gmm, stats: GmmStats) -> Gmm:
     return _gmm(owners[kept], np.maximum(counts[kept], 1e-3), means[kept], variances[kept])
 
 
-def grow(gmm: Gmm, state_counts: Floats, total: int, rng: np.random.Generator) -> Gmm:
+def grow(gmm: Gmm, state_counts: Floats, total: int, rng: np.random.Generator, power: float) -> Gmm:
     """Split each state's heaviest Gaussians, towards `total` in all. A Gaussian splits at most once a call."""
     # List every split that the data allow, and take those of the states furthest under their share.
     allowed = np.clip(state_counts // _FRAMES_TO_SPLIT - gmm.sizes, 0, gmm.sizes).astype(np.int64)
     state, place = members(gmm.offsets, np.arange(gmm.states))
     rank = place - gmm.offsets[state]
-    need = np.where(rank < allowed[state], state_counts[state] ** _SHARE_POWER / (gmm.sizes[state] + rank), 0)
+    need = np.where(rank < allowed[state], state_counts[state] ** power / (gmm.sizes[state] + rank), 0)
     chosen = np.argsort(-need, kind="stable")[: max(0, min(total - len(need), int(allowed.sum())))]
     split = np.lexsort((-gmm.weights, gmm.owners))[chosen]
 

@@ -14,6 +14,7 @@ from voicefit.training.mixtures import single_gaussians
 from voicefit.training.viterbi import Schedule, Trainer
 
 _SCHEDULE = Schedule(iterations=24, growing=20, realign={*range(2, 10), 11, 13, 15, 18, 21})
+_FINAL_SCHEDULE = Schedule(iterations=20, growing=7, realign={8, 14}, share_power=0)
 _SUBSET_FRAMES = 200_000
 _GAUSSIANS = 1000
 
@@ -57,3 +58,9 @@ def _even_alignment(example: Example, topology: Topology) -> tuple[Ints, Ints] |
     contexts[:, PHONE] = np.repeat(phones, lengths)
     contexts[:, HMM_STATE] = np.arange(lengths.sum()) - np.repeat(offsets_of(lengths)[:-1], lengths)
     return contexts, np.diff(np.rint(cuts)).astype(np.int64)
+
+
+def finish_monophones(trainer: Trainer, gaussians: int) -> None:
+    """Train monophones as the final model: on all the speech, with as many Gaussians in each state."""
+    trainer.start_from_alignment(trainer.tree)
+    trainer.train(_FINAL_SCHEDULE, gaussians)

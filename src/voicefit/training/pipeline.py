@@ -3,27 +3,37 @@
 import logging
 import time
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 
 from voicefit.acoustic.topology import standard_topology
+from voicefit.adaptation.mllr_priors import with_mllr_priors
 from voicefit.base.errors import VoicefitError
 from voicefit.base.workers import Workers
 from voicefit.corpus.utterance import Utterance
-from voicefit.features.front_end import FrontEnd
+from voicefit.features.front_end import Analysis, FrontEnd, Step
+from voicefit.features.lpcc import Lpcc
 from voicefit.features.mfcc import Mfcc
 from voicefit.features.normalise import Normalise
-from voicefit.features.steps import Deltas
+from voicefit.features.steps import Deltas, DropLevel
 from voicefit.language.lexicon import Lexicon, without_stress
 from voicefit.model.model import Model
 from voicefit.training.adaptive import train_adaptive, train_companion
-from voicefit.training.chunks import make_chunks
+from voicefit.training.chunks import Chunk, make_chunks
 from voicefit.training.examples import count_unknown_words, read_examples
 from voicefit.training.lda_mllt import train_lda_mllt
-from voicefit.training.monophones import train_monophones
+from voicefit.training.monophones import finish_monophones, train_monophones
 from voicefit.training.recipes import Recipe
 from voicefit.training.triphones import train_triphones
 from voicefit.training.viterbi import Trainer
 
 log = logging.getLogger(__name__)
+
+_CEPSTRA: dict[str, tuple[Analysis, tuple[Step, ...]]] = {
+    "mfcc": (Mfcc(), (Deltas(),)),
+    "lpcc": (Lpcc(), (DropLevel(), Deltas(order=1))),
+}
+_GAUSSIANS_A_MONOPHONE_STATE = 8
 
 
 def train_model(
@@ -34,7 +44,8 @@ def train_model(
     on_error: Callable[[VoicefitError], None],
 ) -> Model:
     progress = _Progress()
-    front_end = FrontEnd(Mfcc(), (Normalise(Mfcc().decibel, recipe.normalise_variance),))
+    analysis, steps = _CEPSTRA[recipe.cepstra]
+    front_end = FrontEnd(analysis, (Normalise(analysis.decibel, recipe.normalise_variance),))
     examples, errors = read_examples(utterances, front_end, lexicon, workers)
     for error in errors:
         on_error(error)
@@ -51,21 +62,23 @@ def train_model(
 
     states, gaussians = recipe.sizes(frames)
     topology = standard_topology(map(without_stress, lexicon.labels()) if recipe.share_stress else lexicon.labels())
-    trainer = train_monophones(examples, topology, (Deltas(),), gaussians, workers)
+    trainer = train_monophones(examples, topology, steps, gaussians, workers)
+    trainer.chunks = make_chunks(examples, topology)
+    workers.each(partial(Chunk.make_features, steps=steps), trainer.chunks)
+    trainer.realign()
+    if recipe.last_stage == "monophones":
+        finish_monophones(trainer, recipe.gaussians or _GAUSSIANS_A_MONOPHONE_STATE * trainer.tree.states)
     progress.trained("monophones", trainer)
 
-    trainer.chunks = make_chunks(examples, topology)
-    workers.each(lambda chunk: chunk.make_features((Deltas(),)), trainer.chunks)
-    trainer.realign()
-    train_triphones(trainer, states, gaussians)
-    progress.trained("triphones", trainer)
-
-    trainer.realign()
-    steps = train_lda_mllt(trainer, states, gaussians, recipe.dim, is_last=not recipe.speaker_adaptive)
-    progress.trained("LDA+MLLT", trainer)
+    if recipe.last_stage != "monophones":
+        train_triphones(trainer, states, gaussians)
+        progress.trained("triphones", trainer)
+        trainer.realign()
+        steps = train_lda_mllt(trainer, states, gaussians, recipe.dim, is_last=recipe.last_stage == "lda-mllt")
+        progress.trained("LDA+MLLT", trainer)
 
     adaptive = None
-    if recipe.speaker_adaptive:
+    if recipe.last_stage == "adaptive":
         train_adaptive(trainer, states, gaussians)
         progress.trained("speaker-adaptive", trainer)
         adaptive = trainer.gmm
@@ -74,7 +87,10 @@ def train_model(
 
     if left_out := [name for chunk in trainer.chunks for name in chunk.unaligned()]:
         log.warning("%d utterances did not align, and were left out: %s", len(left_out), " ".join(left_out[:10]))
-    return Model(front_end.then(*steps), trainer.topology, trainer.tree, trainer.gmm, adaptive, lexicon, about=about)
+    model = Model(front_end.then(*steps), trainer.topology, trainer.tree, trainer.gmm, adaptive, lexicon, about=about)
+    model = with_mllr_priors(replace(model, search=model.search.overridden(lm_weight=recipe.lm_weight)))
+    progress.say("priors", "regression tree, principal and independent components")
+    return model
 
 
 class _Progress:

@@ -3,6 +3,7 @@
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from voicefit.base.errors import UsageError
 from voicefit.base.files import PathLike, read_text
@@ -17,14 +18,18 @@ _MOST_GAUSSIANS = 40_000
 class Recipe:
     states: int | None = None  # tied states; None follows the data
     gaussians: int | None = None
-    speaker_adaptive: bool = True
+    cepstra: Literal["mfcc", "lpcc"] = "mfcc"
+    last_stage: Literal["monophones", "lda-mllt", "adaptive"] = "adaptive"
     normalise_variance: bool = False
     share_stress: bool = True  # labels that differ only in a final digit share a phone
+    lm_weight: float | None = None  # None is the usual weight
     dim: int = 40  # after LDA
 
     def __post_init__(self) -> None:
-        if 0 in (self.states, self.gaussians, self.dim):
-            raise UsageError("states, gaussians and dim must be 1 or more.")
+        if 0 in (self.states, self.gaussians, self.dim, self.lm_weight):
+            raise UsageError("states, gaussians, dim and lm_weight must be above 0.")
+        if self.states and self.last_stage == "monophones":
+            raise UsageError("monophones have no tied states to count.\nSet gaussians alone.")
         if self.states and self.gaussians and self.gaussians < self.states:
             raise UsageError(f"{self.gaussians} Gaussians cannot cover {self.states} states; each needs one.")
 
@@ -38,7 +43,8 @@ class Recipe:
 RECIPES = {
     "default": Recipe(),
     "triphone": Recipe(),
-    "lda-mllt": Recipe(speaker_adaptive=False),
+    "lda-mllt": Recipe(last_stage="lda-mllt"),
+    "monophone-lpcc": Recipe(cepstra="lpcc", last_stage="monophones", lm_weight=6.5),
 }
 
 

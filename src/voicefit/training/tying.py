@@ -1,6 +1,8 @@
 """Tying triphone states with decision trees (Young, Odell and Woodland 1994), from questions found in the data."""
 
 import heapq
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -38,26 +40,30 @@ class _Split:
 
 
 def grow_tree(chunks: list[Chunk], topology: Topology, states: int) -> ContextTree:
-    """Make the best split anywhere, until there are `states` leaves or the data run out."""
+    """Make the best split anywhere until there are `states` leaves; then merge those nearer than the last split."""
     splitter = _Splitter(*_context_moments(chunks, topology), topology)
     start = monophone_tree(topology)
     roots, leaves = start.roots.copy(), start.states
     columns: list[int] = []
     answers: list[Flags] = []
     children: list[Ints] = []
+    held: dict[int, Ints] = {}
+    gain = 0.0
     waiting: list[tuple[float, int, _Split, Ints, int]] = []
 
     def consider(rows: Ints, references: Ints, place: int) -> None:
         """`references[place]` is a leaf that holds these contexts."""
+        held[~int(references[place])] = rows
         if split := splitter.best_split(rows):
             heapq.heappush(waiting, (-split.gain, int(references[place]), split, references, place))
 
     root_of = splitter.contexts[:, PHONE] * topology.width + splitter.contexts[:, HMM_STATE]
     for root, (first, stop) in enumerate(pairwise(group_offsets(root_of, roots.size))):
-        consider(np.arange(first, stop), roots.reshape(-1), root)
+        if first < stop:
+            consider(np.arange(first, stop), roots.reshape(-1), root)
     while waiting and leaves < states:
         _, leaf, split, references, place = heapq.heappop(waiting)
-        references[place] = len(columns)
+        references[place], gain = len(columns), split.gain
         columns.append(split.column)
         answers.append(split.answers)
         children.append(np.array([leaf, ~leaves], np.int32))
@@ -65,11 +71,15 @@ def grow_tree(chunks: list[Chunk], topology: Topology, states: int) -> ContextTr
         yes = split.answers[splitter.contexts[split.rows, split.column]]
         consider(split.rows[~yes], children[-1], 0)
         consider(split.rows[yes], children[-1], 1)
+    state_of = splitter.merge_leaves(held, leaves, gain if waiting else 0.0)
+    references = np.array(children, np.int32).reshape(-1, 2)
+    for part in (roots, references):
+        part[part < 0] = ~state_of[~part[part < 0]]
     return ContextTree(
         roots,
         np.array(columns, np.int32),
         np.array(answers, bool).reshape(-1, start.answers.shape[1]),
-        np.array(children, np.int32).reshape(-1, 2),
+        references,
     )
 
 
@@ -118,24 +128,35 @@ class _Splitter:
         return -0.5 * moments[..., -1] * np.log(self._variances(moments)).sum(axis=-1)
 
     def _cluster(self, moments: Floats) -> list[Flags]:
-        """Merge the closest pair of phone sets until two are left. Every set met is a question."""
-        sets, moments = list(np.eye(self.values, dtype=bool)), moments.copy()
-        questions, alive = list(sets), np.ones(self.values, bool)
+        """Every set of phones that is met while merging the closest pairs is a question."""
 
-        def losses(i: int) -> Floats:
+        def loss(many: Floats, one: Floats) -> Floats:
             # Evening out the counts keeps rare phones from being lumped together merely for being rare.
-            even = moments / np.sqrt(np.maximum(moments[..., -1:], 1))
-            lost = (self._fit(even) + self._fit(even[i]) - self._fit(even + even[i])).sum(axis=1)
-            return np.where(alive & (np.arange(self.values) != i), lost, np.inf)
+            return self._loss(*(part / np.sqrt(np.maximum(part[..., -1:], 1)) for part in (many, one))).sum(axis=1)
 
-        loss = np.array([losses(i) for i in range(self.values)])
-        for _ in range(self.values - 2):
-            i, j = divmod(int(loss.argmin()), self.values)
-            moments[i], sets[i], alive[j] = moments[i] + moments[j], sets[i] | sets[j], False
-            loss[j] = loss[:, j] = np.inf
-            loss[i] = loss[:, i] = losses(i)
+        sets = list(np.eye(self.values, dtype=bool))
+        questions = list(sets)
+        for i, j, _ in _agglomerate(moments, loss):
+            sets[i] = sets[i] | sets[j]
             questions.append(sets[i])
         return questions
+
+    def merge_leaves(self, held: dict[int, Ints], leaves: int, most_loss: float) -> Ints:
+        """The tied state of each leaf. Leaves under one root merge while that loses less than `most_loss`."""
+        merged, by_root = np.arange(leaves), defaultdict(list)
+        for leaf, rows in held.items():
+            by_root[*self.contexts[rows[0], [PHONE, HMM_STATE]]].append(leaf)
+        for group in by_root.values():
+            moments = np.array([self.moments[held[leaf]].sum(axis=0) for leaf in group])
+            for i, j, loss in _agglomerate(moments, self._loss):
+                if loss >= most_loss:
+                    break
+                merged[merged == group[j]] = group[i]
+        return np.unique(merged, return_inverse=True)[1]
+
+    def _loss(self, many: Floats, one: Floats) -> Floats:
+        """What pooling `one` with each of `many` costs in log-likelihood."""
+        return self._fit(many) + self._fit(one) - self._fit(many + one)
 
     def best_split(self, rows: Ints) -> _Split | None:
         moments = self.moments[rows]
@@ -149,3 +170,19 @@ class _Splitter:
             if gains.max(initial=0) > (best.gain if best else 0):
                 best = _Split(float(gains.max()), column, questions[usable[gains.argmax()]], rows)
         return best
+
+
+def _agglomerate(moments: Floats, loss: Callable[[Floats, Floats], Floats]) -> Iterator[tuple[int, int, float]]:
+    """Merge the cheapest pair until one is left. Yields (the row kept, the row merged into it, the loss)."""
+    moments, alive = moments.copy(), np.ones(len(moments), bool)
+
+    def losses(i: int) -> Floats:
+        return np.where(alive & (np.arange(len(alive)) != i), loss(moments, moments[i]), np.inf)
+
+    table = np.array([losses(i) for i in range(len(alive))])
+    for _ in range(len(alive) - 1):
+        i, j = divmod(int(table.argmin()), len(alive))
+        yield i, j, float(table[i, j])
+        moments[i], alive[j] = moments[i] + moments[j], False
+        table[j] = table[:, j] = np.inf
+        table[i] = table[:, i] = losses(i)

@@ -27,6 +27,7 @@ class Schedule:
     growing: int  # the iterations over which the Gaussians reach their number
     realign: Container[int]
     retransform: Container[int] = ()
+    share_power: float = 0.25  # a state's share of the Gaussians follows this power of its frames
 
 
 @dataclass
@@ -68,7 +69,7 @@ class Trainer:
             self.gmm, self.log_likelihood = reestimate(self.gmm, stats), stats.log_likelihood / stats.counts.sum()
             if i < schedule.iterations - 1:
                 size = first + (gaussians - first) * min(i, schedule.growing) // schedule.growing
-                self.gmm = grow(self.gmm, state_counts, size, rng)
+                self.gmm = grow(self.gmm, state_counts, size, rng, schedule.share_power)
         self._reestimate_transitions()
 
     def gather(self, chunk: Chunk, remade: Callable[[Chunk], None] = lambda chunk: None) -> GmmStats:

@@ -1,0 +1,54 @@
+"""Re-estimating each Gaussian's mean from its own frames: ML, MAP (Gauvain and Lee 1994), and with an L1 penalty."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from voicefit.acoustic.statistics import GmmStats
+from voicefit.base.arrays import Floats
+from voicefit.model.changes import Adapted, MeanOffsets
+
+_FEWEST_FRAMES = 0.1  # Gaussians with less would hardly move under a prior, and would double the profile
+
+
+@dataclass(frozen=True)
+class MlMeans:
+    """Move each mean to the average of its frames."""
+
+    statistics: ClassVar = GmmStats
+    moves_features: ClassVar = False
+    uses_pauses: ClassVar = True
+    passes: ClassVar = 1
+    min_frames: ClassVar = 1
+
+    def estimate(self, adapted: Adapted, stats: GmmStats) -> MeanOffsets:
+        seen = np.flatnonzero(stats.counts > _FEWEST_FRAMES)
+        residuals = stats.residuals(adapted.gmm, seen)
+        offsets = self.offsets(residuals, stats.counts[seen, None], adapted.gmm.variances[seen]).astype(np.float16)
+        moved = offsets.any(axis=1)
+        return MeanOffsets(seen[moved].astype(np.int32), offsets[moved])
+
+    def offsets(self, residuals: Floats, counts: Floats, variances: Floats) -> Floats:
+        return residuals / counts
+
+
+@dataclass(frozen=True)
+class MapMeans(MlMeans):
+    """Move each mean towards its frames; `tau` is the unadapted mean's weight, in frames."""
+
+    tau: float = 6.0
+
+    def offsets(self, residuals: Floats, counts: Floats, variances: Floats) -> Floats:
+        return residuals / (counts + self.tau)
+
+
+@dataclass(frozen=True)
+class L1Means(MlMeans):
+    """Maximise the likelihood less `lambda` times the offsets' L1 norm, which leaves most entries as they were."""
+
+    lambda_: float = 4.0
+
+    def offsets(self, residuals: Floats, counts: Floats, variances: Floats) -> Floats:
+        margin = self.lambda_ * variances
+        return (residuals - np.clip(residuals, -margin, margin)) / counts

@@ -1,0 +1,74 @@
+"""`compare`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+import voicefit
+from voicefit.base.errors import UsageError
+from voicefit.cli.console import log, report
+from voicefit.cli.options import BUNDLED, OUTPUT, Jobs, ModelChoice, require_output_file
+
+
+def compare(
+    enrolment: Path,
+    tests: Path | None = None,
+    /,
+    *,
+    method: Annotated[tuple[str, ...], Parameter(consume_multiple=True)] = ("auto", "map", "mllr", "mllr-pca"),
+    seconds: str = "5,10,20,40",
+    output: Annotated[Path | None, OUTPUT] = None,
+    lm: Path | None = None,
+    beam: float | None = None,
+    lm_weight: float | None = None,
+    choice: ModelChoice = BUNDLED,
+    jobs: Jobs = None,
+) -> None:
+    """Compare adaptation methods on your own speech.
+
+    Parameters
+    ----------
+    enrolment
+        A corpus to enrol on. Given alone, it is cross-validated within each speaker.
+    tests
+        Other speech by the same speakers, to count errors on.
+    method
+        The methods to compare. A setting may list values, as in `mllr-pca:dims=8,12`.
+    seconds
+        The lengths of audio to enrol on.
+    output
+        An HTML page to write. The same figures go beside it, in a `.json` file.
+    lm
+        An n-gram in the ARPA format, in place of the model's.
+    beam
+        As for `transcribe`.
+    lm_weight
+        As for `transcribe`.
+    """
+    try:
+        lengths = [float(length) for length in seconds.split(",")]
+    except ValueError:
+        raise UsageError(f"--seconds is '{seconds}'; give numbers joined by commas, such as 5,10,20.") from None
+    enrolled, tested = voicefit.read_corpus(enrolment), voicefit.read_corpus(tests) if tests else None
+    outputs = list(dict.fromkeys([output, output.parent / f"{output.stem}.json"])) if output else []
+    for path in outputs:
+        require_output_file(path, enrolled + (tested or []), lm, *vars(choice).values())
+    result = voicefit.compare(
+        choice.load(lm),
+        enrolled,
+        tested,
+        methods=method,
+        seconds=lengths,
+        beam=beam,
+        lm_weight=lm_weight,
+        jobs=jobs,
+        on_error=report,
+    )
+    rows = result.table()
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    for name, *cells in rows:
+        print("  ".join([name.ljust(first), *map(str.rjust, cells, widths)]).rstrip())
+    for path in outputs:
+        voicefit.write_report(path, result)
+        log.info("wrote %s", path)

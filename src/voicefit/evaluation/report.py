@@ -1,0 +1,105 @@
+"""The results of comparing methods, summed over trials."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from voicefit.base.arrays import Ints
+from voicefit.base.errors import VoicefitError
+from voicefit.evaluation.grid import Condition, TrialResult
+from voicefit.evaluation.scoring import paired_bootstrap
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One method at one length of enrolment."""
+
+    method: str
+    seconds: float  # the most audio allowed
+    enrolled_seconds: float  # used, on average
+    wer: float  # per cent
+    errors: int
+    difference: float  # from no adaptation, in points
+    interval: tuple[float, float]  # of that difference: 95%, by the paired bootstrap
+    speaker_errors: dict[str, int]
+    profile_bytes: int  # on average
+    enrol_cpu_seconds: float  # for a speaker on average, from audio to profile, with no check
+
+
+@dataclass(frozen=True)
+class Report:
+    model_fingerprint: str
+    cross_validated: bool
+    words: int
+    unadapted_wer: float
+    speaker_words: dict[str, int]
+    unadapted_speaker_errors: dict[str, int]
+    cells: tuple[Cell, ...]
+
+    def gains(self, cell: Cell) -> dict[str, float]:
+        """The points by which each speaker's error rate fell."""
+        return {
+            speaker: 100 * (self.unadapted_speaker_errors[speaker] - cell.speaker_errors[speaker]) / words
+            for speaker, words in self.speaker_words.items()
+            if words
+        }
+
+    def table(self) -> list[list[str]]:
+        """A header, then a row for no adaptation and for each cell."""
+        rows = [
+            ["method", "seconds", "used", "errors %", "change", "95% interval", "worse", "profile kB", "enrol CPU s"],
+            ["no profile", "", "", f"{self.unadapted_wer:.2f}", "", "", "", "", ""],
+        ]
+        for cell in self.cells:
+            gains = self.gains(cell).values()
+            rows.append(
+                [
+                    cell.method,
+                    f"{cell.seconds:g}",
+                    f"{cell.enrolled_seconds:.1f}",
+                    f"{cell.wer:.2f}",
+                    f"{cell.difference:+.2f}",
+                    "{:+.2f} to {:+.2f}".format(*cell.interval),
+                    f"{sum(gain < 0 for gain in gains)} of {len(gains)}",
+                    f"{cell.profile_bytes / 1000:.1f}",
+                    f"{cell.enrol_cpu_seconds:.3f}",
+                ]
+            )
+        return rows
+
+
+def summarise(
+    fingerprint: str, cross_validated: bool, conditions: list[Condition], results: list[TrialResult]
+) -> Report:
+    def by_speaker(counts: list[Ints]) -> dict[str, int]:
+        totals: Counter[str] = Counter()
+        for result, some in zip(results, counts, strict=True):
+            totals[result.speaker] += int(some.sum())
+        return dict(totals)
+
+    words, unadapted = [result.words for result in results], [result.unadapted for result in results]
+    total = int(np.concatenate(words).sum())
+    if not total:
+        raise VoicefitError("the test speech has no words to score against.")
+    cells = []
+    for number, condition in enumerate(conditions):
+        outcomes = [result.outcomes[number] for result in results]
+        errors = [outcome.errors for outcome in outcomes]
+        paired, count = paired_bootstrap(*map(np.concatenate, (errors, unadapted, words))), int(sum(map(sum, errors)))
+        cells.append(
+            Cell(
+                method=condition.spec,
+                seconds=condition.seconds,
+                enrolled_seconds=float(np.mean([outcome.enrolled_seconds for outcome in outcomes])),
+                wer=100 * count / total,
+                errors=count,
+                difference=paired.difference,
+                interval=paired.interval,
+                speaker_errors=by_speaker(errors),
+                profile_bytes=round(np.mean([outcome.profile_bytes for outcome in outcomes])),
+                enrol_cpu_seconds=float(np.mean([outcome.cpu_seconds for outcome in outcomes])),
+            )
+        )
+    rate = 100 * int(np.concatenate(unadapted).sum()) / total
+    return Report(fingerprint, cross_validated, total, rate, by_speaker(words), by_speaker(unadapted), tuple(cells))
