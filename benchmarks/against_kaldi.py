@@ -2,10 +2,11 @@
 
 usage: against_kaldi.py CORPORA KALDI_SCRIPT WORK [CORPUS ...]
 
-Kaldi's programs must be on PATH. WORK must be new, so that neither side reuses a finished step. This takes about an
-hour, nearly all of it Kaldi's.
+Kaldi's programs must be on PATH. This takes about an hour, nearly all of it Kaldi's. A second run with the same WORK
+keeps Kaldi's side and measures voicefit's afresh.
 """
 
+import shutil
 import sys
 from pathlib import Path
 
@@ -61,9 +62,11 @@ def compare(corpus: Path, kaldi: Path, work: Path) -> None:
 
 
 def main(corpora: Path, script: Path, work: Path, names: list[str]) -> None:
-    work.mkdir(parents=True)
     for name in names:
-        run_kaldi(script, corpora / name, work / name / "kaldi")
+        if not (finished := work / name / "kaldi.done").exists():
+            shutil.rmtree(work / name / "kaldi", ignore_errors=True)  # or its times would be counted twice
+            run_kaldi(script, corpora / name, work / name / "kaldi")
+            finished.touch()
     # Compile the kernels first: that happens once after installing, and benchmarks/latency.py times it.
     measure(*VOICEFIT, "demo")
     measure(*VOICEFIT, "train", corpora / "an4/train", "--lexicon", corpora / "an4/lexicon.txt", "-o", work / "warm")

@@ -23,7 +23,7 @@ def test_fmllr_recovers_a_known_transform(rng):
     clean, states = draw(rng, gmm, 30_000)
     truth = np.eye(8, 9) + 0.2 * rng.standard_normal((8, 9))
     heard = np.linalg.solve(truth[:, :-1], (clean - truth[:, -1]).T).T.astype(np.float32)
-    np.testing.assert_allclose(estimate(Fmllr(), gmm, heard, states).transform.matrix, truth, atol=0.025)
+    np.testing.assert_allclose(estimate(Fmllr(tau=0), gmm, heard, states).transform.matrix, truth, atol=0.025)
 
 
 def test_fmllr_climbs_to_a_stationary_point(rng):
@@ -42,9 +42,19 @@ def test_fmllr_climbs_to_a_stationary_point(rng):
 @pytest.mark.parametrize("frames", [0, 1, 3])
 def test_fmllr_survives_singular_statistics(rng, frames):
     gmm = random_gmm(rng, 5, 8)
-    matrix = estimate(Fmllr(), gmm, *draw(rng, gmm, frames)).transform.matrix
+    matrix = estimate(Fmllr(tau=0), gmm, *draw(rng, gmm, frames)).transform.matrix
     assert np.isfinite(matrix).all()
     assert frames or np.array_equal(matrix, np.eye(8, 9))
+
+
+def test_the_fmllr_prior_pulls_towards_no_change(rng):
+    gmm = random_gmm(rng, 20, 4)
+    features, states = draw(rng, gmm, 300)
+    moves = [
+        np.abs(estimate(Fmllr(tau=tau), gmm, 1.3 * features + 1, states).transform.matrix - np.eye(4, 5)).sum()
+        for tau in (0, 300, 1e7)
+    ]
+    assert moves[0] > 1.3 * moves[1] > 1000 * moves[2]
 
 
 def test_map_moves_seen_means_by_their_share_of_the_evidence(rng):

@@ -6,10 +6,12 @@ import pytest
 from toys import random_gmm
 
 from voicefit import UsageError
+from voicefit.acoustic.regression import regressors
 from voicefit.acoustic.statistics import GmmStats
 from voicefit.adaptation.components import independent_components, learn_reduction, principal_components
 from voicefit.adaptation.means import L1Means, MlMeans
 from voicefit.adaptation.mllr import Mllr
+from voicefit.adaptation.mllr_priors import principal_directions
 from voicefit.adaptation.reduced_mllr import IcaMllr, PcaMllr
 from voicefit.adaptation.regression_tree import grow_regression_tree
 from voicefit.model.changes import Adapted
@@ -115,6 +117,20 @@ def test_the_prior_counts_as_frames_that_call_for_no_change(base):
     stats = stats_at(1.5 * flat.gmm.means, 300 / len(flat.gmm.means))
     found = adapted_means(Mllr(threshold=0, classes=1, tau=200), flat, stats)
     np.testing.assert_allclose(found, 1.3 * flat.gmm.means, atol=1e-3)
+
+
+@pytest.mark.parametrize("method", REDUCED, ids=str)
+def test_a_speaker_like_the_training_ones_is_recovered_from_a_few_gaussians(base, rng, method):
+    axes, means = 0.3 * rng.standard_normal((2, BLOCKS, 6, 7)), base.gmm.means
+    speakers = np.tensordot(rng.standard_normal((30, 2)), axes, 1)
+    directions = principal_directions(speakers, base.model.priors["plain-pca-means"])
+    learned = replace(base, model=SimpleNamespace(priors=base.model.priors | {"plain-directions": directions}))
+    targets = means + np.hstack(regressors(means, BLOCKS, 6, None) @ (axes[0] - axes[1]).mT)
+    stats = stats_at(targets, 60 * (np.arange(len(means)) % 200 == 50))
+    blind, helped = (
+        np.abs(adapted_means(method, learned, stats, dims=DIM, directions=count) - targets).mean() for count in (0, 2)
+    )
+    assert helped < 0.05 * blind
 
 
 def test_ica_differs_from_pca(base, rng):

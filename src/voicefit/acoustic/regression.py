@@ -1,4 +1,4 @@
-"""What MLLR learns from a model's means: classes of Gaussians, and reductions of their dimensions."""
+"""What MLLR learns in training: classes of Gaussians, reductions of their means, and how speakers differ."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,6 +7,8 @@ import numpy as np
 
 from voicefit.base.arrays import Flags, Floats, Ints, are_finite, are_indices
 from voicefit.base.errors import require
+
+SILENCE_NODE, SPEECH_NODE = 1, 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +21,7 @@ class RegressionTree:
     def __post_init__(self) -> None:
         count = len(self.parents)
         ordered = are_indices(self.parents[1:], count) and (self.parents < np.arange(count)).all()
-        require(ordered and are_indices(self.leaves, count), "bad regression tree")
+        require(count > SPEECH_NODE and ordered and are_indices(self.leaves, count), "bad regression tree")
 
     @cached_property
     def within(self) -> Flags:
@@ -46,6 +48,22 @@ class Reduction:
         blocks, size = self.centres.shape
         square = self.analysis.shape == self.synthesis.shape == (blocks, size, size)
         require(square and are_finite(self.centres, self.analysis, self.synthesis), "bad reduction")
+
+
+@dataclass(frozen=True, eq=False)
+class SpeakerDirections:
+    """Transforms of the speech means, which a speaker mixes with weights of variance one."""
+
+    moves: Floats  # (directions, blocks, size, 1 + size), each acting on (1, μ)
+
+    def __post_init__(self) -> None:
+        require(self.moves.ndim == 4 and are_finite(self.moves), "bad speaker directions")
+
+    def through(self, reduction: Reduction, kept: int | None) -> Floats:
+        """The same moves, acting on a 1 and the first `kept` components."""
+        slopes = self.moves[..., 1:].astype(np.float64)
+        biases = self.moves[..., :1] + slopes @ reduction.centres[..., None]
+        return np.concatenate([biases, slopes @ reduction.synthesis[..., :kept]], axis=3)
 
 
 def in_blocks(rows: Floats, blocks: int) -> Floats:

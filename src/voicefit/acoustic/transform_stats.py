@@ -45,6 +45,14 @@ class TransformStats:
     def __add__(self, other: "TransformStats") -> "TransformStats":
         return TransformStats(self.count + other.count, self.linear + other.linear, self.quadratic + other.quadratic)
 
+    def with_prior(self, frames: float) -> "TransformStats":
+        """Add imagined frames, spread like the real ones but uncorrelated, for which the identity is the best map."""
+        identity = np.eye(*self.linear.shape)
+        spreads = frames / max(self.count, 1) * np.einsum("ijj->ij", self.quadratic)
+        return self + TransformStats(
+            frames, (spreads - frames) * identity, spreads[..., None] * np.eye(identity.shape[1])
+        )
+
     def auxiliary(self, matrix: Floats) -> float:
         fit = np.vdot(matrix, self.linear) - 0.5 * np.einsum("ij,ijk,ik", matrix, self.quadratic, matrix)
         return float(self.count * np.linalg.slogdet(matrix[:, : len(matrix)])[1] + fit)

@@ -12,8 +12,9 @@ from voicefit.model.changes import Adapted, FeatureTransform
 
 @dataclass(frozen=True)
 class Fmllr:
-    """The maximum-likelihood transform. It has dim × (dim + 1) unknowns, so it needs many seconds of speech."""
+    """`tau` is the weight, in frames, of a prior that nothing changes. At 0 the estimate is maximum likelihood."""
 
+    tau: float = 200.0
     min_frames: int = 200
 
     statistics: ClassVar = TransformStats
@@ -23,4 +24,4 @@ class Fmllr:
     sweeps: ClassVar = 20
 
     def estimate(self, adapted: Adapted, stats: TransformStats) -> FeatureTransform:
-        return FeatureTransform(Affine(stats.maximise(self.sweeps).astype(np.float32)))
+        return FeatureTransform(Affine(stats.with_prior(self.tau).maximise(self.sweeps).astype(np.float32)))

@@ -34,6 +34,13 @@ class Equations:
         flat = (classes, blocks, kept * width)
         return _solve(system.reshape(*flat, kept * width), right.reshape(flat)).reshape(right.shape)
 
+    def solve_mix(self, directions: Floats, precision: float) -> Floats:
+        """The first class's Δ as a weighted sum of `directions`, with a Gaussian prior on the weights."""
+        flat = directions.reshape(len(directions), -1)
+        curved = (self.quadratic[0] @ directions[..., None]).reshape(flat.shape)
+        weights = np.linalg.solve(flat @ curved.T + precision * np.eye(len(flat)), flat @ self.linear[0].ravel())
+        return np.tensordot(weights, directions, 1)
+
     def safe_steps(self, moves: Floats) -> Floats:
         """(classes, blocks): how much of an approximate Δ to take, so that the auxiliary function cannot fall."""
         curvatures = (moves[..., None, :] @ self.quadratic @ moves[..., None]).sum(axis=(2, 3, 4))
@@ -55,7 +62,7 @@ class Evidence:
     def equations(self) -> Equations:
         blocks, _, width = self.regressors.shape
         weights, pulls = self.counts / self.variances, self.residuals / self.variances
-        quadratic = np.empty((len(self.nodes), blocks, weights.shape[2], width, width))
+        quadratic = np.empty((len(self.members), blocks, weights.shape[2], width, width))
         linear = np.empty(quadratic.shape[:-1])
         for c, inside in enumerate(self.members):
             own = self.regressors[:, inside]

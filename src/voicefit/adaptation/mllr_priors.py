@@ -1,18 +1,25 @@
-"""Learning, at training time, the tree and the reductions that the MLLR methods use."""
+"""Learning, at training time, the tree, reductions and speaker directions that the MLLR methods use."""
 
 from dataclasses import replace
 
 import numpy as np
 
+from voicefit.acoustic.regression import Reduction, SpeakerDirections
+from voicefit.acoustic.statistics import GmmStats
 from voicefit.acoustic.topology import SILENCE
 from voicefit.adaptation.components import independent_components, learn_reduction, principal_components
+from voicefit.adaptation.mllr import Mllr
 from voicefit.adaptation.regression_tree import grow_regression_tree
+from voicefit.base.arrays import Floats
+from voicefit.model.changes import Adapted
 from voicefit.model.model import GaussianSet, Model, prior_name
 
 _ANALYSES = {"pca": principal_components, "ica": independent_components}
+_DIRECTIONS = 40
+_SPEAKER_MLLR = Mllr(threshold=0, classes=1, tau=200)
 
 
-def with_mllr_priors(model: Model) -> Model:
+def with_tree_and_reductions(model: Model) -> Model:
     priors = dict(model.priors)
     sets: list[GaussianSet] = ["plain", "adaptive"] if model.adaptive else ["plain"]
     for which in sets:
@@ -24,3 +31,24 @@ def with_mllr_priors(model: Model) -> Model:
             for over, points in (("means", gmm.means), ("classes", centres)):
                 priors[prior_name(which, f"{name}-{over}")] = learn_reduction(points, model.front_end.blocks, analyse)
     return replace(model, priors=priors)
+
+
+def speaker_move(model: Model, stats: GmmStats) -> Floats:
+    """One training speaker's Δ, from the statistics of their speech."""
+    blocks = model.front_end.blocks
+    evidence = _SPEAKER_MLLR.evidence(Adapted.unchanged(model), stats, blocks, model.plain.dim // blocks)
+    return evidence.equations().solve_rows()[0]
+
+
+def with_directions(model: Model, moves: list[Floats]) -> Model:
+    if not moves:
+        return model
+    directions = principal_directions(np.array(moves), Adapted.unchanged(model).prior("pca-means", Reduction))
+    return replace(model, priors=model.priors | {prior_name("plain", "directions"): directions})
+
+
+def principal_directions(moves: Floats, whitening: Reduction) -> SpeakerDirections:
+    """The principal axes of the speakers' moves, measured by how far they take the means."""
+    whitened = SpeakerDirections(moves).through(whitening, None).reshape(len(moves), -1)
+    mixes = np.linalg.svd(whitened, full_matrices=False)[0][:, :_DIRECTIONS]
+    return SpeakerDirections((np.tensordot(mixes.T, moves, 1) / np.sqrt(len(moves))).astype(np.float32))

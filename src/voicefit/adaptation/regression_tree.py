@@ -3,7 +3,7 @@
 import numpy as np
 
 from voicefit.acoustic.gmm import Gmm
-from voicefit.acoustic.regression import RegressionTree
+from voicefit.acoustic.regression import SILENCE_NODE, SPEECH_NODE, RegressionTree
 from voicefit.base.arrays import Flags, Floats
 
 CLASSES = 32
@@ -13,8 +13,8 @@ _MOST_ITERATIONS = 50
 
 def grow_regression_tree(gmm: Gmm, is_silence: Flags) -> RegressionTree:
     """The first split parts silence, which stays whole, from speech. Each later one takes the most scattered leaf."""
-    parents, leaves = [-1, 0, 0], np.where(is_silence, 1, 2).astype(np.int32)
-    scatter = {2: _scatter(gmm.means[~is_silence])}
+    parents, leaves = [-1, 0, 0], np.where(is_silence, SILENCE_NODE, SPEECH_NODE).astype(np.int32)
+    scatter = {SPEECH_NODE: _scatter(gmm.means[~is_silence])}
     while len(parents) < 2 * CLASSES - 1 and max(scatter.values(), default=0) > 0:
         leaf = max(scatter, key=scatter.__getitem__)
         del scatter[leaf]

@@ -21,7 +21,8 @@ from voicefit.search.decoder import decode
 from voicefit.search.network import Network
 
 _FOLDS = 5
-_MOST_WORDS = 150  # checked in all, so that a long enrolment is not decoded whole
+_BEAM = 8.0  # narrow, for speed; both sides suffer alike
+_MOST_WORDS = 100  # checked in all, so that a long enrolment is not decoded whole
 
 
 def cross_validate(model: Model, network: Network, methods: list[Method], takes: list[Take]) -> Check | None:
@@ -30,6 +31,7 @@ def cross_validate(model: Model, network: Network, methods: list[Method], takes:
     if firsts[-1] < _FOLDS:
         return None
     words = before = after = 0
+    network = replace(network, settings=network.settings.overridden(beam=min(network.settings.beam, _BEAM)))
     unadapted = Adapted.unchanged(model)
     for first, stop in pairwise(np.linspace(0, firsts[-1], _FOLDS + 1).astype(int).tolist()):
         stop = min(stop, first + _MOST_WORDS // _FOLDS)

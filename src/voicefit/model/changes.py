@@ -28,6 +28,9 @@ class Adapted:
     def unchanged(cls, model: Model, which: GaussianSet = "plain") -> "Adapted":
         return cls(model, which if model.adaptive else "plain", model.gaussians(which))
 
+    def has_prior(self, name: str) -> bool:
+        return prior_name(self.which, name) in self.model.priors
+
     def prior(self, name: str, kind: type[Learned]) -> Learned:
         prior = self.model.priors.get(prior_name(self.which, name))
         if not isinstance(prior, kind):

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from voicefit.acoustic.context import ContextTree
 from voicefit.acoustic.gmm import Gmm
-from voicefit.acoustic.regression import Reduction, RegressionTree
+from voicefit.acoustic.regression import Reduction, RegressionTree, SpeakerDirections
 from voicefit.acoustic.topology import Topology
 from voicefit.base.archive import digest, write_archive
 from voicefit.base.errors import UsageError, require
@@ -17,7 +17,7 @@ from voicefit.language.lexicon import Lexicon
 from voicefit.language.ngram import Ngram
 
 GaussianSet = Literal["plain", "adaptive"]
-Prior = RegressionTree | Reduction
+Prior = RegressionTree | Reduction | SpeakerDirections
 
 
 def prior_name(which: GaussianSet, name: str) -> str:

@@ -16,20 +16,14 @@ from voicefit.training.viterbi import Schedule, Trainer
 _SCHEDULE = Schedule(iterations=18, growing=12, realign={10}, retransform={2, 5, 11})
 _COMPANION_SCHEDULE = Schedule(iterations=2, growing=1, realign=())
 _FRAMES_A_TRANSFORM = 15_000  # more add little to an estimate
-_FEWEST_FRAMES = 1000  # a speaker with fewer stays untransformed
 
 
 def train_adaptive(trainer: Trainer, states: int, gaussians: int) -> None:
     def normalise(chunk: Chunk) -> None:
         """Each transform builds on the speaker's last, so none needs to be kept."""
-        speech = chunk.speech_states()
-        for frames in chunk.speakers():
-            features, aligned = chunk.features[frames], speech[frames]
-            if (count := int((aligned >= 0).sum())) >= _FEWEST_FRAMES:
-                every = 1 + count // _FRAMES_A_TRANSFORM
-                posteriors = gaussian_posteriors(trainer.gmm, features[::every], aligned[::every])
-                stats = TransformStats.gather(trainer.gmm, features[::every], posteriors)
-                features[:] = Affine(stats.maximise(Fmllr.sweeps))(features)
+        for frames, features, states in chunk.speaker_samples(_FRAMES_A_TRANSFORM):
+            stats = TransformStats.gather(trainer.gmm, features, gaussian_posteriors(trainer.gmm, features, states))
+            chunk.features[frames] = Affine(stats.maximise(Fmllr.sweeps))(chunk.features[frames])
 
     def normalise_speakers() -> None:
         trainer.workers.each(normalise, trainer.chunks)

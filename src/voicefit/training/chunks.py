@@ -18,6 +18,7 @@ from voicefit.search.transcript_graph import TranscriptGraph
 from voicefit.training.examples import Example
 
 _CHUNK_FRAMES = 100_000
+_FEWEST_SPEAKER_FRAMES = 1000  # to estimate a transform from
 
 
 class Chunk:
@@ -41,10 +42,15 @@ class Chunk:
     def make_features(self, steps: tuple[Step, ...]) -> None:
         self.features = np.concatenate([apply_steps(steps, example.cepstra) for example in self.examples])
 
-    def speakers(self) -> Iterator[slice]:
-        """The frames of each speaker."""
+    def speaker_samples(self, most: int) -> Iterator[tuple[slice, Floats, Ints]]:
+        """For each speaker with enough speech: all their frames, then the features and states of `most` or fewer."""
         counts = [len(list(group)) for _, group in groupby(example.speaker for example in self.examples)]
-        return (slice(*span) for span in pairwise(self.bounds[offsets_of(counts)]))
+        speech = self.speech()
+        for first, stop in pairwise(self.bounds[offsets_of(counts)]):
+            spoken = first + np.flatnonzero(speech[first:stop])
+            if len(spoken) >= _FEWEST_SPEAKER_FRAMES:
+                sample = spoken[:: 1 + len(spoken) // most]
+                yield slice(first, stop), self.features[sample], self.states[sample]
 
     def unaligned(self) -> list[str]:
         return [e.name for e, start in zip(self.examples, self.bounds, strict=False) if self.states[start] < 0]

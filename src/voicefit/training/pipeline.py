@@ -7,7 +7,6 @@ from dataclasses import replace
 from functools import partial
 
 from voicefit.acoustic.topology import standard_topology
-from voicefit.adaptation.mllr_priors import with_mllr_priors
 from voicefit.base.errors import VoicefitError
 from voicefit.base.workers import Workers
 from voicefit.corpus.utterance import Utterance
@@ -23,6 +22,7 @@ from voicefit.training.chunks import Chunk, make_chunks
 from voicefit.training.examples import count_unknown_words, read_examples
 from voicefit.training.lda_mllt import train_lda_mllt
 from voicefit.training.monophones import finish_monophones, train_monophones
+from voicefit.training.priors import with_priors
 from voicefit.training.recipes import Recipe
 from voicefit.training.triphones import train_triphones
 from voicefit.training.viterbi import Trainer
@@ -88,8 +88,8 @@ def train_model(
     if left_out := [name for chunk in trainer.chunks for name in chunk.unaligned()]:
         log.warning("%d utterances did not align, and were left out: %s", len(left_out), " ".join(left_out[:10]))
     model = Model(front_end.then(*steps), trainer.topology, trainer.tree, trainer.gmm, adaptive, lexicon, about=about)
-    model = with_mllr_priors(replace(model, search=model.search.overridden(lm_weight=recipe.lm_weight)))
-    progress.say("priors", "regression tree, principal and independent components")
+    model = with_priors(replace(model, search=model.search.overridden(lm_weight=recipe.lm_weight)), trainer)
+    progress.say("priors", "regression tree, reductions and speaker directions")
     return model
 
 
