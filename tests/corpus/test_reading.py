@@ -62,3 +62,10 @@ def test_what_is_not_audio_is_named(tmp_path, content):
     (tmp_path / "bad.wav").write_bytes(content)
     with pytest.raises(VoicefitError, match=r"bad\.wav"):
         load_audio(tmp_path / "bad.wav", 16000)
+
+
+def test_a_mistyped_path_is_named_as_missing(tmp_path):
+    with pytest.raises(VoicefitError, match="mina does not exist"):
+        read_corpus(tmp_path / "mina")
+    with pytest.raises(VoicefitError, match=r"a\.wav does not exist"):
+        read_corpus(tmp_path / "a.wav")[0].text()

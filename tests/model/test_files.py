@@ -1,6 +1,7 @@
 import io
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from toys import toy_model
 
 import voicefit
 from voicefit import VoicefitError
+from voicefit.corpus.audio import load_audio
 from voicefit.language.lexicon import Lexicon
 from voicefit.model.changes import MeanOffsets
 
@@ -78,3 +80,16 @@ def test_a_later_format_asks_for_an_upgrade(saved):
 def test_a_model_is_not_a_profile(saved):
     with pytest.raises(VoicefitError, match="is a model, and a profile is needed"):
         voicefit.load_profile(saved)
+
+
+def test_files_of_format_one_open_whole():
+    """Never write these files again: they stand for what users have stored. Between them they hold every type."""
+    folder = Path(__file__).parent / "format-1"
+    stored = voicefit.load_model(folder / "toy.model")
+    adapted = voicefit.load_profile(folder / "toy.profile").apply(stored)
+    expected = np.load(folder / "expected.npz")
+    features = stored.front_end(load_audio((expected["samples"], 16000), 16000))
+    np.testing.assert_allclose(adapted.transform(features), expected["features"], atol=0.01)
+    np.testing.assert_allclose(adapted.gmm.means, expected["means"], atol=1e-4)
+    assert (stored.lexicon.pronounce("a"), stored.language_model.order) == ((("A",), ("B1",)), 3)
+    assert voicefit.load_model(folder / "lpcc.model").front_end.dim == 4

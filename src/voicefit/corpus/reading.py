@@ -4,6 +4,7 @@ import os
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from voicefit.base.errors import VoicefitError
@@ -50,7 +51,11 @@ def _read_source(path: Path) -> list[Utterance]:
         return read_kaldi_folder(path)
     if path.is_dir():
         return [_utterance(audio, path) for audio in _audio_under(path, frozenset())]
-    return [_utterance(path, path.parent)]
+    if path.exists():
+        return [_utterance(path, path.parent)]
+    if path.suffix.lower() not in AUDIO_SUFFIXES:
+        raise VoicefitError(f"{path} does not exist.")
+    return [replace(_utterance(path, path.parent), fault=f"{path} does not exist.")]  # the rest of a batch goes on
 
 
 def _audio_under(folder: Path, above: frozenset[Path]) -> Iterator[Path]:

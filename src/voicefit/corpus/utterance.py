@@ -26,7 +26,8 @@ class Utterance:
     def text(self) -> str:
         if self.transcript is None:
             raise VoicefitError(
-                f"{self.audio} has no transcript.\n"
+                self.fault
+                or f"{self.audio} has no transcript.\n"
                 "Put its words in a .txt or .lab file of the same name or, in a Kaldi data folder, in `text`."
             )
         return read_text(self.transcript) if isinstance(self.transcript, Path) else self.transcript

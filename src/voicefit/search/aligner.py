@@ -12,6 +12,7 @@ from voicefit.search.state_graph import StateGraph
 BEAMS = (160.0, 640.0, 2560.0)  # in acoustic log-likelihood; each is tried in turn
 _BLOCK = 48  # frames
 _REACH = 24  # arcs ahead of the beam that are scored; speech that outruns them just ends the block early
+_MOST_STEPS = 30_000_000  # half a gigabyte, which only a transcript that does not fit its audio needs
 _STEP = np.dtype([("score", "f8"), ("node", "i4"), ("previous", "i4")])
 
 
@@ -40,6 +41,8 @@ def _search(graph: StateGraph, start: int, likelihoods: Likelihoods, beam: float
             graph.nodes, graph.arcs, scores, columns, places, inner, outer, beam, trail, first, stop
         )
         frame += done
+        if stop > _MOST_STEPS:
+            return None
     endings = trail["score"][first:stop] + graph.finals[trail["node"][first:stop]]
     if not np.isfinite(endings).any():
         return None

@@ -16,6 +16,7 @@ from voicefit.search.decoder import Decoding
 from voicefit.search.network import Network
 
 _EDGES_A_FRAME = 16
+_LONGEST_WORD = 500  # frames
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,8 @@ class Lattice:
 
     def confidence(self, word: int, start: int, stop: int) -> float:
         """The posterior that `word` is being said, at the frame of this stretch where that is highest."""
-        same = np.flatnonzero((self.words == word) & (self.starts < stop) & (self.stops > start))
+        near = np.arange(*np.searchsorted(self.stops, np.array([start + 1, stop + _LONGEST_WORD], self.stops.dtype)))
+        same = near[(self.words[near] == word) & (self.starts[near] < stop)]
         frames = np.arange(start, stop)[:, None]
         covered = (self.starts[same] <= frames) & (frames < self.stops[same])
         return min(1.0, float((covered @ self.posteriors[same]).max()))
@@ -39,7 +41,7 @@ def build_lattice(network: Network, decoding: Decoding) -> Lattice:
     edges = decoding.ends[_select(decoding)]
     before = decoding.ends[edges["previous"]]
     words = np.where(edges["leaf"] >= 0, network.lm_words[np.maximum(edges["leaf"], 0)], -1)
-    starts, stops, histories = before["frame"], edges["frame"], edges["history"]
+    starts, stops, histories = before["frame"], edges["frame"].copy(), edges["history"]
 
     def language(after: Ints, said: Ints) -> Floats:
         log_probs = np.zeros(len(said))
