@@ -2,7 +2,7 @@
 
 usage: paper_a.py CORPORA WORK [--jobs N] [--only RECIPE/CORPUS/PART ...]
 
-Finished parts are kept in WORK as JSON and as a page, so a second run only prints the tables.
+Finished parts are kept in WORK as JSON, a page and a chart, so a second run only prints the tables.
 """
 
 import argparse
@@ -16,6 +16,7 @@ from measure import KALDI_SIZES, print_table
 
 import voicefit
 from voicefit.corpus.utterance import Utterance
+from voicefit.evaluation.chart import errors_chart
 
 RECIPES = ("monophone-lpcc", "lda-mllt")
 LENGTHS = {"learners": (5, 10, 20, 40), "books": (10, 20, 40, 80, 160)}
@@ -82,6 +83,7 @@ def run(part: str, corpora: Path, work: Path, jobs: int | None) -> dict:
             model, nested_enrolment(corpus), corpus / "eval", methods=methods, beam=beam, jobs=jobs
         )
         voicefit.write_report(path.with_suffix(".html"), report)
+        path.with_suffix(".svg").write_text(errors_chart(report), "utf-8")
         voicefit.write_report(path, report)
     return json.loads(path.read_text("utf-8"))
 

@@ -1,5 +1,6 @@
 """The `voicefit` command. Commands import their work only when they run, so that `--help` is quick."""
 
+import io
 import logging
 import os
 import sys
@@ -37,6 +38,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """The exit status: 0 for success, 1 for a failure, and 2 for a wrong call."""
     # Before NumPy loads, or its BLAS starts a pool of threads that spin and are never used.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # as `score` will read it, in any locale
     with logging_to_stderr() as console:
         try:
             app(arguments, exit_on_error=False, print_error=False)

@@ -22,7 +22,7 @@ _FULL_SHADE = 20  # points of gain or loss
 
 def report_page(report: Report) -> str:
     best = min(report.cells, key=lambda cell: cell.errors)
-    split = f"{FOLDS}-fold cross-validation within each speaker" if report.cross_validated else "separate test speech"
+    split = f"by {FOLDS}-fold cross-validation within each speaker" if report.cross_validated else "on separate speech"
     header, *rows = report.table()
     return f"""<!DOCTYPE html>
 <html lang="en">
@@ -31,7 +31,7 @@ def report_page(report: Report) -> str:
 <title>voicefit: adaptation methods compared</title>
 <style>{_STYLE}</style>
 <h1>Adaptation methods compared</h1>
-<p>Speakers: {len(report.speaker_words)}. Words: {report.words:,}, scored by {split}.
+<p>Speakers: {len(report.speaker_words)}. Words: {report.words:,}, scored {split}.
 Model: {escape(report.model_fingerprint)}.<br>
 With no profile, {report.unadapted_wer:.2f}% of words are wrong. The best profile is from
 <b>{escape(best.method)}</b> at {best.seconds:g} s, with {best.wer:.2f}%.</p>
