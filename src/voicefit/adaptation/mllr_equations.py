@@ -72,6 +72,10 @@ class Evidence:
         quadratic += (1 / self.variances).mean(axis=1)[..., None, None] * self.prior[:, None]
         return Equations(quadratic, linear)
 
+    def moved(self, move: Floats, which: Flags) -> "Evidence":
+        """What is left to explain once these Gaussians have moved by the Δ `move`."""
+        return replace(self, residuals=self.residuals - which[:, None] * self.counts * (self.regressors @ move.mT))
+
     def projected(self, analysis: Floats) -> "Evidence":
         """The evidence of frames passed through P, with the correlations that P brings left out."""
         return replace(self, residuals=self.residuals @ analysis.mT, variances=self.variances @ analysis.mT**2)

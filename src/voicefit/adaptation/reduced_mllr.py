@@ -14,6 +14,7 @@ from voicefit.base.errors import UsageError
 from voicefit.model.changes import Adapted, MeanTransforms
 
 _FRAMES_AN_OBSERVATION = 15.0  # neighbouring frames are alike, so the prior over directions must count for more
+_SHARED_PRIOR = 6.0  # times `tau`, for the transform that all the speech classes share
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,8 @@ class ReducedMllr(TreeMllr):
     - `input`: A ξ, its eq. 6, with only the input reduced.
 
     `over` is what P was learned from: all the means, or the centres of the tree's classes. The prior is centred on
-    the best mix of the first so many `directions` in which the training speakers differed.
+    the best mix of the first so many `directions` in which the training speakers differed, plus a
+    transform that all speech shares.
     """
 
     threshold: float = 200.0
@@ -73,15 +75,18 @@ class ReducedMllr(TreeMllr):
         if not (self.tau and self.directions and adapted.has_prior("directions")):
             return np.zeros((1, blocks, reduction.centres.shape[1], width)), evidence
         directions = adapted.prior("directions", SpeakerDirections).through(reduction, width - 1)[: self.directions]
+        synthesis = reduction.synthesis[..., : width - 1].astype(float)
         if self.form != "input":
-            directions = reduction.synthesis[..., : width - 1] @ (reduction.analysis[:, : width - 1] @ directions)
+            directions = synthesis @ (reduction.analysis[:, : width - 1] @ directions)
         tree = adapted.prior("tree", RegressionTree)
         is_speech = tree.within[SPEECH_NODE, tree.leaves[stats.counts > 0]]
-        of_speech = replace(evidence, members=is_speech[None], prior=0 * evidence.prior)
-        centre = of_speech.equations().solve_mix(directions, _FRAMES_AN_OBSERVATION)
-        moves = is_speech | (SILENCE_NODE not in evidence.nodes)
-        residuals = evidence.residuals - moves[:, None] * evidence.counts * (evidence.regressors @ centre.mT)
-        return (evidence.nodes != SILENCE_NODE)[:, None, None, None] * centre, replace(evidence, residuals=residuals)
+        speech = replace(evidence, members=is_speech[None], prior=_SHARED_PRIOR * evidence.prior)
+        centre = replace(speech, prior=0 * speech.prior).equations().solve_mix(directions, _FRAMES_AN_OBSERVATION)
+        # Minutes of speech show a shared move that no training speaker made.
+        rest = speech.moved(centre, is_speech).equations()
+        centre += rest.solve_rows()[0] if self.form == "input" else synthesis @ rest.solve_coupled(synthesis)[0]
+        left = evidence.moved(centre, is_speech | (SILENCE_NODE not in evidence.nodes))
+        return (evidence.nodes != SILENCE_NODE)[:, None, None, None] * centre, left
 
 
 @dataclass(frozen=True)
