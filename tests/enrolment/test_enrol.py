@@ -7,6 +7,9 @@ from toys import ENROL, TEST
 
 import voicefit
 from voicefit.adaptation.chains import METHODS
+from voicefit.model.changes import Adapted
+from voicefit.model.scoring import scorer_for
+from voicefit.search.forced import TranscribedSpeech
 
 
 @pytest.fixture(scope="module")
@@ -25,18 +28,18 @@ def test_auto_transforms_only_with_enough_speech(model, profile, takes):
 
 def test_the_check_can_say_yes_or_no(model, profile, takes):
     assert profile.helped is True
-    assert voicefit.adapt(model, takes[:2], "fmllr").helped is False
+    assert voicefit.adapt(model, takes[:2], "fmllr:tau=0").helped is False
 
 
 @pytest.mark.parametrize(
     "method", ["fmllr", "map", "map+fmllr", "fmllr+fmllr", "mllr", "mllr-ica", "fmllr+mllr-pca", "l1"]
 )
-def test_each_chain_fits_new_speech_better(model, recognizer, takes, method):
+def test_each_chain_makes_new_speech_likelier(model, takes, method):
     made = voicefit.adapt(model, takes, method, check=False)
-    tests = voicefit.read_corpus(TEST)[:8]
+    tests = [TranscribedSpeech(model, test.load(16000), test.text()) for test in voicefit.read_corpus(TEST)]
     before, after = (
-        np.mean([word.confidence for test in tests for word in recognizer.transcribe(test, given).words])
-        for given in (None, made)
+        sum(test.align(scorer_for(adapted)).totals[-1] for test in tests)
+        for adapted in (Adapted.unchanged(model), made.apply(model))
     )
     assert after > before
 
