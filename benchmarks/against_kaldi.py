@@ -10,6 +10,7 @@ import shutil
 import sys
 from pathlib import Path
 
+from experiments import with_interval
 from measure import KALDI_SIZES, VOICEFIT, measure, print_table
 
 import voicefit
@@ -44,7 +45,7 @@ def compare(corpus: Path, kaldi: Path, work: Path) -> None:
         command = ("transcribe", corpus / "eval", "--model", work / recipe, "-o", heard, *options, *one_job)
         cost(f"decoding, {job}", ["eval", f"decode {peer}"], *VOICEFIT, *command)
         ours = voicefit.score(corpus / "eval", heard, against=next(kaldi.glob(f"{peer}/{peer}_*/hypotheses")))
-        difference = "{:+.2f} ({:+.2f} to {:+.2f})".format(ours.against.difference, *ours.against.interval)
+        difference = with_interval(ours.against.difference, ours.against.interval)
         errors.append([job, f"{ours.wer:.2f}", f"{ours.against.wer:.2f}", difference])
 
     stages = ["lang", "train", "mono", "tri1", "tri2", "tri3"]

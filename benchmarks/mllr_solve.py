@@ -36,7 +36,7 @@ def milliseconds(work: Callable[[], object], number: int) -> float:
 
 def times(model: voicefit.Model, spoken: list[Utterance]) -> dict[str, list[float]]:
     """For each reading: classes, then milliseconds to solve, to form the equations, and to enrol."""
-    takes = list(filter(None, (first_alignment(model, u.load(16000), u.text()) for u in spoken)))
+    takes = list(filter(None, (first_alignment(model, (u.load(16000), u.text())) for u in spoken)))
     features = np.concatenate([take.speech.features for take in takes])
     states = np.concatenate([take.speech.states(take.path) for take in takes])
     stats = GmmStats.gather(model.plain, features, gaussian_posteriors(model.plain, features, states))

@@ -5,26 +5,19 @@ usage: paper_a.py CORPORA WORK [--jobs N] [--only RECIPE/CORPUS/PART ...]
 Finished parts are kept in WORK as JSON, a page and a chart, so a second run only prints the tables.
 """
 
-import argparse
-import json
-import logging
+from functools import partial
 from itertools import product
 from pathlib import Path
 from statistics import pvariance
 
+from experiments import LENGTHS, PAPER_BEAM, arguments, compared, trained, with_interval
 from measure import KALDI_SIZES, print_table
 
-import voicefit
-from voicefit.corpus.utterance import Utterance
-from voicefit.evaluation.chart import errors_chart
-
 RECIPES = ("monophone-lpcc", "lda-mllt")
-LENGTHS = {"learners": (5, 10, 20, 40), "books": (10, 20, 40, 80, 160)}
 THRESHOLDS = (50, 100, 200, 400, 700, 1000)
 FIXED_THRESHOLD = 400  # for the paper's curves; it does not give its own
 DIMS = (8, 10, 12, 14)
 NAMES = ("mllr", "mllr-pca", "mllr-ica")
-PAPER_BEAM = 8  # narrower than the default, as these experiments make 200 passes of decoding
 
 Figures = dict[tuple[str, float], float]
 
@@ -58,34 +51,12 @@ PARTS = [
 ]
 
 
-def trained(corpus: Path, recipe: str, work: Path, jobs: int | None) -> voicefit.Model:
-    path = work / f"{recipe}-{corpus.name}.model"
-    if not path.exists():
-        states, gaussians = KALDI_SIZES[corpus.name] if recipe == "lda-mllt" else (None, None)
-        settings = {"recipe": recipe, "lm": corpus / "lm.arpa", "states": states, "gaussians": gaussians, "jobs": jobs}
-        voicefit.train(corpus / "train", corpus / "lexicon.txt", **settings).save(path)
-    return voicefit.load_model(path)
-
-
-def nested_enrolment(corpus: Path) -> list[Utterance]:
-    """The enrolment speech, ordered so that a speaker's first N seconds are their enrol_N."""
-    folders = sorted(corpus.glob("enrol_*"), key=lambda folder: int(folder.name.removeprefix("enrol_")))
-    return list({u.name: u for folder in folders for u in voicefit.read_corpus(folder)}.values())
-
-
 def run(part: str, corpora: Path, work: Path, jobs: int | None) -> dict:
     recipe, name, kind = part.split("/")
-    path, corpus = work / f"{part.replace('/', '-')}.json", corpora / name
-    if not path.exists():
-        model, beam = trained(corpus, recipe, work, jobs), None if kind == "defaults" else PAPER_BEAM
-        methods = cells(kind, name)
-        report = voicefit.compare(
-            model, nested_enrolment(corpus), corpus / "eval", methods=methods, beam=beam, jobs=jobs
-        )
-        voicefit.write_report(path.with_suffix(".html"), report)
-        path.with_suffix(".svg").write_text(errors_chart(report), "utf-8")
-        voicefit.write_report(path, report)
-    return json.loads(path.read_text("utf-8"))
+    sizes = dict(zip(("states", "gaussians"), KALDI_SIZES[name], strict=True)) if recipe == "lda-mllt" else {}
+    model = partial(trained, corpora / name, work / f"{recipe}-{name}.model", jobs, base=recipe, **sizes)
+    path, beam = work / f"{part.replace('/', '-')}.json", None if kind == "defaults" else PAPER_BEAM
+    return compared(path, model, corpora / name, methods=cells(kind, name), beam=beam, jobs=jobs)
 
 
 def spread_row(label: str, rates: list[float]) -> list[str]:
@@ -119,7 +90,7 @@ def print_part(part: str, report: dict) -> None:
                 f"`{cell['method']}`",
                 f"{cell['seconds']:g}",
                 f"{cell['wer']:.2f}",
-                "{:+.2f} ({:+.2f} to {:+.2f})".format(cell["difference"], *cell["interval"]),
+                with_interval(cell["difference"], cell["interval"]),
                 f"{cell['profile_bytes'] / 1000:.0f}",
             ]
             for cell in report["cells"]
@@ -128,12 +99,6 @@ def print_part(part: str, report: dict) -> None:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("corpora", type=Path)
-    parser.add_argument("work", type=Path)
-    parser.add_argument("--jobs", type=int)
-    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
-    arguments = parser.parse_args()
-    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
-    for chosen in arguments.only:
-        print_part(chosen, run(chosen, arguments.corpora, arguments.work, arguments.jobs))
+    given = arguments(__doc__, PARTS, "corpora", "work")
+    for chosen in given.only:
+        print_part(chosen, run(chosen, given.corpora, given.work, given.jobs))

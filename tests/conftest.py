@@ -5,6 +5,7 @@ from toys import ENROL, TEST
 
 import voicefit
 from voicefit.cli.main import main
+from voicefit.language.text import plain_words
 
 
 @pytest.fixture
@@ -42,3 +43,21 @@ def run(capsys):
         return main([str(argument) for argument in arguments]), *capsys.readouterr()
 
     return call
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    return voicefit.read_corpus([ENROL, TEST])
+
+
+@pytest.fixture(scope="session")
+def lexicon(tmp_path_factory, model, corpus):
+    path = tmp_path_factory.mktemp("lexicon") / "lexicon.txt"
+    words = sorted({word for utterance in corpus for word in plain_words(utterance.text())} - {"conference"})
+    path.write_text("".join(f"{w} {' '.join(labels)}\n" for w in words for labels in model.lexicon.pronounce(w)))
+    return path
+
+
+@pytest.fixture(scope="session")
+def sgmm_model(corpus, lexicon):
+    return voicefit.train(corpus, lexicon, recipe="sgmm")

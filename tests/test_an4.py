@@ -11,7 +11,11 @@ pytestmark = pytest.mark.skipif("VOICEFIT_AN4" not in os.environ, reason="VOICEF
 
 @pytest.mark.parametrize(
     ("recipe", "bounds"),
-    [("lda-mllt", {"none": 11, "fmllr+map": 8}), ("triphone", {"none": 11, "fmllr+map": 7})],
+    [
+        ("lda-mllt", {"none": 11, "fmllr+map": 8}),
+        ("triphone", {"none": 11, "fmllr+map": 7}),
+        ("sgmm", {"none": 11, "fmllr+state-l1:share=true": 8}),
+    ],
 )
 def test_error_rates(run, tmp_path, recipe, bounds):
     an4, model, rates = Path(os.environ["VOICEFIT_AN4"]), tmp_path / "an4.model", {}
@@ -23,4 +27,4 @@ def test_error_rates(run, tmp_path, recipe, bounds):
         assert run("transcribe", an4 / "eval", "--model", model, "--profile", profiles, "-o", heard)[0] == 0
         rates[method] = json.loads(run("score", an4 / "eval", heard, "--json")[1])["wer"]
         assert rates[method] <= bound
-    assert rates["fmllr+map"] < rates["none"]
+    assert rates[method] < rates["none"]

@@ -7,6 +7,7 @@ import numpy as np
 
 from voicefit.acoustic.context import LEFT, POSITION, RIGHT, ContextTree
 from voicefit.acoustic.gmm import Gmm
+from voicefit.acoustic.sgmm import Background, Sgmm, Subspace
 from voicefit.acoustic.topology import SILENCE, Topology, standard_topology
 from voicefit.features.front_end import FrontEnd
 from voicefit.features.mfcc import Mfcc
@@ -144,3 +145,47 @@ def naive_log_prob(grams, history, word):
 def naive_sentence(grams, words):
     padded = ("<s>", *words, "</s>")
     return sum(naive_log_prob(grams, padded[:i], padded[i]) for i in range(1, len(padded)))
+
+
+def random_sgmm(rng, states, dim=4, gaussians=5, size=3, speaker_size=2, most=3, selected=None):
+    sizes = rng.integers(1, most + 1, states)
+    weights = np.concatenate([rng.dirichlet(np.full(count, 5.0)) for count in sizes]).astype(np.float32)
+    vectors = rng.standard_normal((len(weights), size)).astype(np.float32)
+    vectors[:, 0] = 1
+    roots = np.eye(dim) + 0.2 * rng.standard_normal((gaussians, dim, dim))
+    projections = rng.standard_normal((gaussians, dim, size)) * [4, *[0.7] * (size - 1)]
+    speakers = rng.standard_normal((gaussians, dim, speaker_size))
+    arrays = (projections, 0.5 * rng.standard_normal((gaussians, size)), roots @ roots.mT, speakers)
+    subspace = Subspace(*(array.astype(np.float32) for array in arrays))
+    wide = subspace.covariances + np.eye(dim, dtype=np.float32)
+    background = Background(
+        np.full(gaussians, 1 / gaussians), subspace.projections[..., 0], wide, selected or gaussians
+    )
+    return Sgmm(np.concatenate([[0], np.cumsum(sizes)]), weights, vectors, subspace, background)
+
+
+def sgmm_mixture(sgmm):
+    """The (substates, Gaussians) weights c w, and the means, by the paper's eq. 2 and 3."""
+    subspace, vectors = sgmm.subspace, sgmm.vectors.astype(float)
+    odds = np.exp(vectors @ subspace.weight_projections.T)
+    means = np.einsum("ids,ns->nid", subspace.projections, vectors)
+    if sgmm.speaker is not None:
+        means += subspace.speaker_projections @ sgmm.speaker
+    return sgmm.weights[:, None] * odds / odds.sum(axis=1, keepdims=True), means
+
+
+def draw_sgmm(rng, sgmm, frames):
+    weights, means = sgmm_mixture(sgmm)
+    substates, gaussians = np.divmod(
+        rng.choice(weights.size, frames, p=weights.ravel() / weights.sum()), sgmm.gaussians
+    )
+    noise = np.linalg.cholesky(sgmm.subspace.covariances)[gaussians] @ rng.standard_normal((frames, sgmm.dim, 1))
+    return (means[substates, gaussians] + noise[..., 0]).astype(np.float32), sgmm.owners[substates]
+
+
+def naive_sgmm_densities(sgmm, features):
+    """(frames, substates, Gaussians): the terms of the paper's eq. 1."""
+    (weights, means), covariances = sgmm_mixture(sgmm), sgmm.subspace.covariances.astype(float)
+    gaps = features[:, None, None] - means
+    distances = np.einsum("tnid,ide,tnie->tni", gaps, np.linalg.inv(covariances), gaps)
+    return weights * np.exp(-distances / 2) / np.sqrt(np.linalg.det(2 * np.pi * covariances))

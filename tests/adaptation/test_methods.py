@@ -64,13 +64,13 @@ def test_map_moves_seen_means_by_their_share_of_the_evidence(rng):
     np.testing.assert_allclose(moved, np.outer([0, 0, 0.5, 0], np.ones(3)), atol=1e-3)
 
 
-def test_chains_parse_in_order():
-    assert [link.method for link in parse_chain("map:tau=2.5 + none+fmllr")] == [MapMeans(2.5), Fmllr()]
+def test_chains_parse_in_order(model):
+    assert [link.method for link in parse_chain("map:tau=2.5 + none+fmllr", model.plain)] == [MapMeans(2.5), Fmllr()]
 
 
 @pytest.mark.parametrize(
     "spec", ["", "mlr", "map+", "map:tau", "map:tau=x", "map:tau=-1", "map:tau=nan", "map:t=1", "auto:tau=1"]
 )
-def test_bad_chains_are_wrong_calls(spec):
+def test_bad_chains_are_wrong_calls(model, spec):
     with pytest.raises(UsageError):
-        parse_chain(spec)
+        parse_chain(spec, model.plain)

@@ -113,7 +113,7 @@ def test_freer_readings_fit_better(base, rng):
 
 
 def test_the_prior_counts_as_frames_that_call_for_no_change(base):
-    flat = replace(base, gmm=replace(base.gmm, variances=np.ones_like(base.gmm.variances)))
+    flat = replace(base, acoustic=replace(base.gmm, variances=np.ones_like(base.gmm.variances)))
     stats = stats_at(1.5 * flat.gmm.means, 300 / len(flat.gmm.means))
     found = adapted_means(Mllr(threshold=0, classes=1, tau=200), flat, stats)
     np.testing.assert_allclose(found, 1.3 * flat.gmm.means, atol=1e-3)

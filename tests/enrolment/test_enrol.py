@@ -6,9 +6,11 @@ import soundfile
 from toys import ENROL, TEST
 
 import voicefit
+from voicefit.acoustic.gmm import Gmm
 from voicefit.adaptation.chains import METHODS
 from voicefit.model.changes import Adapted
 from voicefit.model.scoring import scorer_for
+from voicefit.model.speech import Speech
 from voicefit.search.forced import TranscribedSpeech
 
 
@@ -36,7 +38,9 @@ def test_the_check_can_say_yes_or_no(model, profile, takes):
 )
 def test_each_chain_makes_new_speech_likelier(model, takes, method):
     made = voicefit.adapt(model, takes, method, check=False)
-    tests = [TranscribedSpeech(model, test.load(16000), test.text()) for test in voicefit.read_corpus(TEST)]
+    tests = [
+        TranscribedSpeech(model, Speech.of(model, test.load(16000), test.text())) for test in voicefit.read_corpus(TEST)
+    ]
     before, after = (
         sum(test.align(scorer_for(adapted)).totals[-1] for test in tests)
         for adapted in (Adapted.unchanged(model), made.apply(model))
@@ -56,7 +60,9 @@ def test_several_speakers_are_not_pooled_unasked(model):
         voicefit.adapt(model, [ENROL, TEST])
 
 
-@pytest.mark.parametrize("name", [*METHODS, "mllr:threshold=0", "mllr-ica:threshold=0,dims=40,over=classes,classes=3"])
+@pytest.mark.parametrize(
+    "name", [*METHODS[Gmm], "mllr:threshold=0", "mllr-ica:threshold=0,dims=40,over=classes,classes=3"]
+)
 def test_one_word_or_none_never_breaks_a_method(model, recognizer, speech, tmp_path, name):
     soundfile.write(tmp_path / "please.wav", speech[0][:6000], 16000)
     for text in ("please", "please " * 50):

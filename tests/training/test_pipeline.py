@@ -2,27 +2,13 @@ import logging
 from dataclasses import replace
 
 import pytest
-from toys import ENROL, TEST
+from toys import ENROL
 
 import voicefit
-from voicefit.language.text import plain_words
 from voicefit.training import chunks
 
 
-@pytest.fixture(scope="module")
-def corpus():
-    return voicefit.read_corpus([ENROL, TEST])
-
-
-@pytest.fixture(scope="module")
-def lexicon(tmp_path_factory, model, corpus):
-    path = tmp_path_factory.mktemp("lexicon") / "lexicon.txt"
-    words = sorted({word for utterance in corpus for word in plain_words(utterance.text())} - {"conference"})
-    path.write_text("".join(f"{w} {' '.join(labels)}\n" for w in words for labels in model.lexicon.pronounce(w)))
-    return path
-
-
-@pytest.mark.parametrize("recipe", ["monophone-lpcc", "lda-mllt", "triphone"])
+@pytest.mark.parametrize("recipe", ["monophone-lpcc", "lda-mllt", "triphone", "sgmm"])
 def test_one_worker_or_two_train_the_same_model(corpus, lexicon, recipe, monkeypatch, caplog):
     monkeypatch.setattr(chunks, "_CHUNK_FRAMES", 4000)
     with caplog.at_level(logging.INFO):
@@ -32,6 +18,13 @@ def test_one_worker_or_two_train_the_same_model(corpus, lexicon, recipe, monkeyp
     assert (one.plain.dim, one.front_end.blocks) == ((36, 2) if recipe == "monophone-lpcc" else (40, 1))
     assert one.about["unknown_words"] >= sum(utterance.text().count("conference") for utterance in corpus) > 0
     assert "train as noise: conference" in caplog.text
+
+
+def test_an_adaptive_sgmm_trains_on_plain_cepstra(corpus, lexicon, tmp_path):
+    (tmp_path / "r.toml").write_text('base = "sgmm"\nlda = false\nlast_stage = "adaptive"\nshared_gaussians = 8')
+    trained = voicefit.train(corpus, lexicon, recipe=tmp_path / "r.toml")
+    assert trained.adaptive.subspace.projections.shape == trained.plain.subspace.projections.shape == (8, 39, 40)
+    assert voicefit.adapt(trained, ENROL, "fmllr+speaker-vector").gaussian_set == "adaptive"
 
 
 def test_two_minutes_train_an_aligner_that_agrees_with_the_bundled_one(corpus, lexicon, recognizer, caplog):

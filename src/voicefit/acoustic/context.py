@@ -59,12 +59,16 @@ class ContextTree:
 
     def phones_of_states(self) -> Ints:
         """The phone that each tied state belongs to."""
-        phones = np.zeros(self.states, np.int64)
-        at, owner = self.roots.ravel(), np.repeat(np.arange(len(self.roots)), self.roots.shape[1])
+        return self.roots_of_states() // self.roots.shape[1]
+
+    def roots_of_states(self) -> Ints:
+        """The HMM state that each tied state belongs to, numbered through all the phones."""
+        roots = np.zeros(self.states, np.int64)
+        at, owner = self.roots.ravel(), np.arange(self.roots.size)
         while len(at):
-            phones[~at[at < 0]] = owner[at < 0]
+            roots[~at[at < 0]] = owner[at < 0]
             at, owner = self.children[at[at >= 0]].ravel(), np.repeat(owner[at >= 0], 2)
-        return phones
+        return roots
 
 
 def monophone_tree(topology: Topology) -> ContextTree:

@@ -5,24 +5,21 @@ from functools import cached_property
 
 import numpy as np
 
-from voicefit.base.arrays import Floats, Ints, are_finite, are_offsets
+from voicefit.acoustic.mixtures import Mixtures
+from voicefit.base.arrays import Floats, are_finite
 from voicefit.base.errors import require
 
 
 @dataclass(frozen=True, eq=False)
-class Gmm:
-    offsets: Ints  # (states + 1,) each state's first Gaussian
-    weights: Floats  # (gaussians,)
+class Gmm(Mixtures):
     means: Floats  # (gaussians, dim)
     variances: Floats  # (gaussians, dim)
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         require(
-            are_offsets(self.offsets, len(self.weights))
-            and self.sizes.all()
-            and self.means.shape == self.variances.shape == (*self.weights.shape, self.dim)
-            and are_finite(self.weights, self.means, self.variances)
-            and self.weights.min() > 0
+            self.means.shape == self.variances.shape == (*self.weights.shape, self.dim)
+            and are_finite(self.means, self.variances)
             and self.variances.min() > 0,
             "bad Gaussians",
         )
@@ -32,17 +29,12 @@ class Gmm:
         return self.means.shape[1]
 
     @property
-    def states(self) -> int:
-        return len(self.offsets) - 1
+    def gaussians(self) -> int:
+        return len(self.weights)
 
-    @cached_property
-    def sizes(self) -> Ints:
-        return np.diff(self.offsets)
-
-    @cached_property
-    def owners(self) -> Ints:
-        """The state of each Gaussian."""
-        return np.repeat(np.arange(self.states), self.sizes)
+    @property
+    def summary(self) -> str:
+        return f"{self.states} states, {self.gaussians} Gaussians"
 
     @cached_property
     def precisions(self) -> Floats:
@@ -55,6 +47,3 @@ class Gmm:
         spread = np.log(2 * np.pi * self.variances) + self.means * linear
         constant = np.log(self.weights) - 0.5 * spread.sum(axis=1)
         return np.hstack([linear, -0.5 * self.precisions, constant[:, None]], dtype=np.float32)
-
-    def sum_by_state(self, values: Floats) -> Floats:
-        return np.add.reduceat(values, self.offsets[:-1], axis=0)

@@ -10,10 +10,10 @@ import numpy as np
 
 from voicefit.acoustic.gmm import Gmm
 from voicefit.acoustic.posteriors import Posteriors
+from voicefit.acoustic.symmetric import weighted_scatters, with_ones
 from voicefit.base.arrays import Floats, run_starts
-from voicefit.base.kernels import kernel, vector_kernel
+from voicefit.base.kernels import vector_kernel
 
-_BLOCK = 256  # frames; their outer products stay in cache
 _RIDGE = 1e-6
 
 
@@ -27,7 +27,7 @@ class TransformStats:
     def gather(cls, gmm: Gmm, features: Floats, posteriors: Posteriors) -> "TransformStats":
         """For fMLLR, which maps (x, 1)."""
         starts = run_starts(posteriors.frames)
-        extended = np.hstack([features[posteriors.frames[starts]], np.ones((len(starts), 1), np.float32)])
+        extended = with_ones(features[posteriors.frames[starts]])
         weighted = gmm.precisions[posteriors.gaussians] * posteriors.shares[:, None]
         precisions = np.add.reduceat(weighted, starts)
         targets = np.add.reduceat(weighted * gmm.means[posteriors.gaussians], starts)
@@ -57,52 +57,37 @@ class TransformStats:
         fit = np.vdot(matrix, self.linear) - 0.5 * np.einsum("ij,ijk,ik", matrix, self.quadratic, matrix)
         return float(self.count * np.linalg.slogdet(matrix[:, : len(matrix)])[1] + fit)
 
-    def maximise(self, sweeps: int) -> Floats:
-        """Start from the identity and update each row in turn, `sweeps` times."""
+    def maximise(self, sweeps: int, coupling: Floats | None = None) -> Floats:
+        """Start from the identity and update each row in turn, `sweeps` times.
+
+        Full covariances add -½ wᵢᵀ Gᵢⱼ wⱼ for each i ≠ j. `coupling` is (dim, width, dim × width): those Gᵢⱼ in rows.
+        """
         dim, width = self.linear.shape
         matrix = np.eye(dim, width)
         # A faint pull towards the identity keeps singular statistics solvable.
         ridge = _RIDGE * (1 + np.einsum("ijj->i", self.quadratic) / width)
         inverses = np.linalg.inv(self.quadratic + ridge[:, None, None] * np.eye(width))
         anchors = np.einsum("ijk,ik->ij", inverses, self.linear + ridge[:, None] * matrix)
-        if self.count > 0:
-            _sweep_rows(matrix, np.eye(dim), inverses, anchors, self.count, sweeps)
+        cofactors, steps = np.eye(dim), sweeps * dim * (self.count > 0)
+        if coupling is None:
+            _update_rows(matrix, cofactors, inverses, anchors, self.count, 0, steps)
+            return matrix
+        uncoupled = anchors.copy()
+        for step in range(steps):
+            i = step % dim
+            anchors[i] = uncoupled[i] - inverses[i] @ (coupling[i] @ matrix.ravel().astype(coupling.dtype))
+            _update_rows(matrix, cofactors, inverses, anchors, self.count, step, step + 1)
         return matrix
 
 
-def weighted_scatters(vectors: Floats, weights: Floats) -> Floats:
-    """Σₜ weights[t, i] vₜ vₜᵀ for each column i, as one product with the vectors' packed outer products."""
-    width = vectors.shape[1]
-    rows, columns = np.tril_indices(width)
-    packed = np.zeros((len(rows), weights.shape[1]))
-    for start in range(0, len(vectors), _BLOCK):
-        block = np.ascontiguousarray(vectors[start : start + _BLOCK].T, np.float32)
-        packed += _outer_products(block) @ weights[start : start + _BLOCK].astype(np.float32, copy=False)
-    scatters = np.empty((weights.shape[1], width, width))
-    scatters[:, rows, columns] = scatters[:, columns, rows] = packed.T
-    return scatters
-
-
-@kernel
-def _outer_products(columns: Floats) -> Floats:
-    width, count = columns.shape
-    products = np.empty((width * (width + 1) // 2, count), np.float32)
-    for j in range(width):
-        for k in range(j + 1):
-            one, other, product = columns[j], columns[k], products[j * (j + 1) // 2 + k]
-            for t in range(count):
-                product[t] = one[t] * other[t]
-    return products
-
-
 @vector_kernel
-def _sweep_rows(
-    matrix: Floats, cofactors: Floats, inverses: Floats, anchors: Floats, count: float, sweeps: int
+def _update_rows(
+    matrix: Floats, cofactors: Floats, inverses: Floats, anchors: Floats, count: float, first: int, stop: int
 ) -> None:
     """`cofactors` is A⁻ᵀ, kept current by rank-one updates. `anchors` holds the Gᵢ⁻¹kᵢ."""
     dim, width = matrix.shape
     direction = np.empty(width)
-    for step in range(sweeps * dim):
+    for step in range(first, stop):
         i = step % dim
         cofactor = cofactors[i]
         for j in range(width):

@@ -5,26 +5,49 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
 
-from voicefit.adaptation.fmllr import Fmllr
+from voicefit.acoustic.gmm import Gmm
+from voicefit.acoustic.sgmm import Sgmm
+from voicefit.adaptation.fmllr import Fmllr, FullFmllr
 from voicefit.adaptation.means import L1Means, MapMeans, MlMeans
 from voicefit.adaptation.method import Method
 from voicefit.adaptation.mllr import Mllr
 from voicefit.adaptation.reduced_mllr import IcaMllr, PcaMllr
+from voicefit.adaptation.state_vectors import L1Vectors, MapVectors, MlVectors
+from voicefit.adaptation.subspace import MapProjections, MlMixing, MlProjections, SpeakerVector
 from voicefit.base.errors import UsageError
 from voicefit.base.settings import with_settings
+from voicefit.model.model import Acoustic
 
-METHODS: dict[str, Method] = {
-    "fmllr": Fmllr(),
-    "mllr": Mllr(),
-    "mllr-pca": PcaMllr(),
-    "mllr-ica": IcaMllr(),
-    "ml": MlMeans(),
-    "map": MapMeans(),
-    "l1": L1Means(),
+# For each kind of model. Text stands for the chain that it spells.
+METHODS: dict[type[Acoustic], dict[str, Method | str]] = {
+    Gmm: {
+        "auto": "fmllr:min_frames=1500+map",
+        "none": "",
+        "fmllr": Fmllr(),
+        "mllr": Mllr(),
+        "mllr-pca": PcaMllr(),
+        "mllr-ica": IcaMllr(),
+        "ml": MlMeans(),
+        "map": MapMeans(),
+        "l1": L1Means(),
+    },
+    Sgmm: {
+        "auto": "fmllr:min_frames=1500+state-l1:share=true",
+        "none": "",
+        "fmllr": FullFmllr(),
+        "state-ml": MlVectors(),
+        "state-map": MapVectors(),
+        "state-l1": L1Vectors(),
+        "projection-ml": MlProjections(),
+        "projection-map": MapProjections(),
+        "mixing-ml": MlMixing(),
+        "all-ml": "state-ml+projection-ml+mixing-ml",
+        "speaker-vector": SpeakerVector(),
+    },
 }
-NAMED_CHAINS: dict[str, list[str]] = {
-    "auto": ["fmllr:min_frames=1500", "map"],
-    "none": [],
+COMPARED: dict[type[Acoustic], tuple[str, ...]] = {
+    Gmm: ("auto", "map", "mllr", "mllr-pca"),
+    Sgmm: ("auto", "fmllr", "state-map", "state-l1"),
 }
 
 
@@ -34,8 +57,8 @@ class Link:
     method: Method
 
 
-def parse_chain(spec: str) -> list[Link]:
-    return [link for part in spec.split("+") for link in _parse_part(part.strip())]
+def parse_chain(spec: str, acoustic: Acoustic) -> list[Link]:
+    return [link for part in spec.split("+") for link in _parse_part(part.strip(), acoustic)]
 
 
 def expand_lists(spec: str) -> Iterator[str]:
@@ -44,7 +67,7 @@ def expand_lists(spec: str) -> Iterator[str]:
     return map("".join, product(*(piece.split(",") if i % 2 else [piece] for i, piece in enumerate(pieces))))
 
 
-def _parse_part(part: str) -> list[Link]:
+def _parse_part(part: str, acoustic: Acoustic) -> list[Link]:
     name, _, listed = part.lower().partition(":")
     settings = {}
     for item in filter(None, listed.split(",")):
@@ -52,11 +75,16 @@ def _parse_part(part: str) -> list[Link]:
         if not equals or key in settings:
             raise UsageError(f"cannot read the settings in '{part}'.\nGive each once, as in map:tau=20.")
         settings[key] = value
-    if name in METHODS:
-        return [Link(part, with_settings(METHODS[name], settings, f"the method {name}"))]
-    if name not in NAMED_CHAINS:
-        known = ", ".join([*NAMED_CHAINS, *METHODS])
-        raise UsageError(f"there is no method '{name}'.\nGive any of {known}, joined by +.")
+    methods = METHODS[type(acoustic)]
+    if name not in methods:
+        elsewhere = any(name in others for others in METHODS.values())
+        why = f" for this kind of model ({type(acoustic).__name__.upper()})" if elsewhere else ""
+        raise UsageError(f"there is no method '{name}'{why}.\nGive any of {', '.join(methods)}, joined by +.")
+    method = methods[name]
+    if isinstance(method, SpeakerVector) and isinstance(acoustic, Sgmm) and not acoustic.speaker_size:
+        raise UsageError("this model has no speaker subspace.\nTrain one with speaker_size above 0 in its recipe.")
+    if not isinstance(method, str):
+        return [Link(part, with_settings(method, settings, f"the method {name}"))]
     if settings:
         raise UsageError(f"the method {name} takes no settings.")
-    return [link for inner in NAMED_CHAINS[name] for link in _parse_part(inner)]
+    return parse_chain(method, acoustic) if method else []

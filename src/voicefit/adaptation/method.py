@@ -8,7 +8,7 @@ from voicefit.model.changes import Adapted, Change
 class Method(Protocol):
     """A frozen dataclass, whose fields are its settings."""
 
-    statistics: ClassVar[Any]  # a class with `gather(gmm, features, posteriors)`, whose instances add
+    statistics: ClassVar[Any]  # a class with `gather(acoustic, features, posteriors)`, whose instances add
     moves_features: ClassVar[bool]  # if so, its chain changes the adaptively trained Gaussians
     uses_pauses: ClassVar[bool]  # whether its statistics include frames of silence
     passes: ClassVar[int]  # each pass after the first shares out the frames under the last estimate

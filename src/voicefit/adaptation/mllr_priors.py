@@ -23,7 +23,7 @@ def with_tree_and_reductions(model: Model) -> Model:
     priors = dict(model.priors)
     sets: list[GaussianSet] = ["plain", "adaptive"] if model.adaptive else ["plain"]
     for which in sets:
-        gmm = model.gaussians(which)
+        gmm = Adapted.unchanged(model, which).gmm
         tree = grow_regression_tree(gmm, model.context.phones_of_states()[gmm.owners] == SILENCE)
         priors[prior_name(which, "tree")] = tree
         centres = np.array([gmm.means[tree.leaves == leaf].mean(axis=0) for leaf in np.unique(tree.leaves)])

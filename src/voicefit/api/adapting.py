@@ -1,56 +1,110 @@
-"""Making profiles."""
+"""Making and updating profiles."""
 
+import logging
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 from voicefit.adaptation.chains import parse_chain
 from voicefit.base.errors import UsageError, VoicefitError, stop_at
+from voicefit.base.files import PathLike
 from voicefit.base.workers import Workers, one_blas_thread
 from voicefit.corpus.reading import CorpusLike, by_speaker, read_corpus
 from voicefit.enrolment.enrol import enrol
+from voicefit.model.loading import load_profile, profile_path
 from voicefit.model.model import Model
-from voicefit.model.profile import Profile
+from voicefit.model.profile import Kept, Profile
+from voicefit.model.speech import Speech
 from voicefit.search.network import Network, network_for
+
+log = logging.getLogger(__name__)
 
 
 def adapt(
     model: Model,
     corpus: CorpusLike,
-    method: str = "auto",
+    method: str | None = None,
     *,
     speaker: str | None = None,
-    check: bool = True,
+    keep: bool = False,
+    update: Profile | None = None,
+    check: bool | None = None,
     on_error: Callable[[VoicefitError], None] = stop_at,
 ) -> Profile:
     """Fit `model` to the one speaker of `corpus`. Naming a `speaker` says that all of it is theirs.
 
-    `check` also counts errors with and without adapting, if the model has a language model; that takes most of the
-    time. A file that cannot be read raises, unless `on_error` takes the error.
+    With `keep`, the profile keeps the speech's features and transcripts. Such a profile can be given as `update`, for
+    a new one that fits its speech and `corpus` together. `method` defaults to that profile's, or else to `auto`.
+
+    `check` also counts errors with and without adapting, if the model has a language model. That takes most of the
+    time, so an update does it only if asked. A file that cannot be read raises, unless `on_error` takes the error.
     """
-    chain, utterances = parse_chain(method), read_corpus(corpus)
+    if not isinstance(update, Profile | None):
+        raise UsageError(f"update is a {type(update).__name__}.\nOpen a file with voicefit.load_profile.")
+    kept = _kept(model, update, f"the profile of {update.speaker}") if update else None
+    method, earlier = _starting_point(method, keep, kept)
+    chain, utterances = parse_chain(method, model.plain), read_corpus(corpus)
     speakers = [speaker] if speaker else list(by_speaker(utterances))
     if len(speakers) > 1:
         raise UsageError(
             f"this corpus has {len(speakers)} speakers, among them {speakers[0]} and {speakers[1]}.\n"
             "Call adapt_speakers for a profile each, or pass speaker=NAME if they are one person."
         )
-    network = _network(model) if check and chain else None
+    name = update.speaker if update and not speaker else speakers[0]
+    network = _network(model) if chain and (not update if check is None else check) else None
     with one_blas_thread():
-        return enrol(model, speakers[0], utterances, chain, network, on_error)
+        return enrol(model, name, utterances, method, earlier, network, on_error)
 
 
 def adapt_speakers(
     model: Model,
     corpus: CorpusLike,
-    method: str = "auto",
+    method: str | None = None,
     *,
+    keep: bool = False,
+    update: PathLike | None = None,
     check: bool = True,
     jobs: int | None = None,
     on_error: Callable[[VoicefitError], None] = stop_at,
 ) -> Iterator[Profile]:
-    """As `adapt`, for each speaker of `corpus` in turn."""
-    chain, speakers = parse_chain(method), by_speaker(read_corpus(corpus))
+    """As `adapt`, for each speaker of `corpus` in turn. `update` is a folder of profiles; a new speaker starts one."""
+    chain, speakers = parse_chain(method or "auto", model.plain), by_speaker(read_corpus(corpus))
+    if update is not None and not Path(update).is_dir():
+        raise UsageError(f"{update} is not a folder of profiles to update.\nMake one with adapt --keep.")
     network = _network(model) if check and chain else None
-    return Workers(jobs).map(lambda name: enrol(model, name, speakers[name], chain, network, on_error), speakers)
+
+    def fit(name: str) -> Profile | None:
+        kept = None
+        if update is not None and (path := profile_path(update, name)).exists():
+            try:
+                kept = _kept(model, load_profile(path), str(path))
+            except VoicefitError as error:
+                on_error(error)
+                return None
+        elif update is not None:
+            log.warning("%s has no profile for %s, who starts a new one.", update, name)
+        spec, earlier = _starting_point(method, keep or update is not None, kept)
+        return enrol(model, name, speakers[name], spec, earlier, network, on_error)
+
+    return filter(None, Workers(jobs).map(fit, speakers))
+
+
+def _kept(model: Model, profile: Profile, name: str) -> Kept:
+    profile.require_model(model, name)
+    if profile.kept is None:
+        raise VoicefitError(
+            f"{name} does not keep its speech, so an update would lose what it learned.\n"
+            "Enrol again with --keep, or keep=True."
+        )
+    if any(speech.features.shape[1] != model.plain.dim for speech in profile.kept.speech):
+        raise VoicefitError(f"{name} is damaged: its speech does not fit the model.\nEnrol again.")
+    return profile.kept
+
+
+def _starting_point(method: str | None, keep: bool, kept: Kept | None) -> tuple[str, tuple[Speech, ...] | None]:
+    """The chain to fit, and the speech to add to; None if none is to be kept."""
+    if method is None:
+        method = kept.method if kept else "auto"
+    return method, kept.speech if kept else () if keep else None
 
 
 def _network(model: Model) -> Network | None:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import asdict
 from pathlib import Path
 
-from voicefit.adaptation.chains import expand_lists, parse_chain
+from voicefit.adaptation.chains import COMPARED, expand_lists, parse_chain
 from voicefit.base.errors import UsageError, VoicefitError, stop_at
 from voicefit.base.files import PathLike, write_text
 from voicefit.base.workers import Workers
@@ -31,7 +31,7 @@ def compare(
     enrolment: CorpusLike,
     tests: CorpusLike | None = None,
     *,
-    methods: Iterable[str | tuple[str, Lengths]] = ("auto", "map", "mllr", "mllr-pca"),
+    methods: Iterable[str | tuple[str, Lengths]] | None = None,
     seconds: Lengths = (5, 10, 20, 40),
     beam: float | None = None,
     lm_weight: float | None = None,
@@ -41,9 +41,10 @@ def compare(
     """Enrol each speaker with each method on their first so many `seconds` of audio, and count errors on `tests`.
 
     With no `tests`, cross-validate within each speaker. A setting may list values, as in `mllr-pca:dims=8,12`, and a
-    method paired with its own lengths runs at those alone.
+    method paired with its own lengths runs at those alone. With no `methods`, four that suit the model are compared.
     """
-    conditions = _conditions([methods] if isinstance(methods, str) else methods, list(seconds))
+    methods = COMPARED[type(model.plain)] if methods is None else methods
+    conditions = _conditions(model, [methods] if isinstance(methods, str) else methods, list(seconds))
     corpus, workers = read_corpus(enrolment), Workers(jobs)
     trials = cross_validation_trials(corpus) if tests is None else paired_trials(corpus, read_corpus(tests))
     network = network_for(model, model.search.overridden(beam=beam, lm_weight=lm_weight))
@@ -67,14 +68,16 @@ def write_report(path: PathLike, report: Report) -> None:
     write_text(path, json.dumps(asdict(report), indent=1, ensure_ascii=False) if is_json else report_page(report))
 
 
-def _conditions(methods: Iterable[str | tuple[str, Lengths]], seconds: list[float]) -> list[Condition]:
+def _conditions(model: Model, methods: Iterable[str | tuple[str, Lengths]], seconds: list[float]) -> list[Condition]:
     lengths: dict[str, set[float]] = {}
     for listed, own in ((method, seconds) if isinstance(method, str) else method for method in methods):
         for spec in expand_lists(listed):
             lengths.setdefault(spec, set()).update(own)
             if sum(map(len, lengths.values())) > _MOST_CELLS:
                 raise UsageError(f"these methods and lengths make over {_MOST_CELLS} cells, each a pass of decoding.")
-    conditions = [Condition(spec, parse_chain(spec), length) for spec in lengths for length in sorted(lengths[spec])]
+    conditions = [
+        Condition(spec, parse_chain(spec, model.plain), length) for spec in lengths for length in sorted(lengths[spec])
+    ]
     if not conditions or not all(0 < condition.seconds < math.inf for condition in conditions):
         raise UsageError("give at least one method, and lengths of enrolment above 0, such as 5,10,20.")
     return conditions

@@ -12,6 +12,7 @@ from voicefit.model.loading import load_model
 from voicefit.model.model import Model
 from voicefit.model.profile import Profile
 from voicefit.model.scoring import scorer_for
+from voicefit.model.speech import Speech
 from voicefit.search.decoder import decode
 from voicefit.search.forced import TranscribedSpeech
 from voicefit.search.lattice import build_lattice
@@ -72,7 +73,7 @@ class Recognizer:
     def align(self, audio: AudioLike | Utterance, text: str, profile: Profile | None = None) -> Result:
         """When each word of `text`, and each of its phones, is said. A word not in the lexicon has the phone `spn`."""
         with one_blas_thread():
-            speech = TranscribedSpeech(self.model, self._load(audio), text)
+            speech = TranscribedSpeech(self.model, Speech.of(self.model, self._load(audio), text))
             return speech.result(speech.align(self._scorer(profile)))
 
     def _load(self, audio: AudioLike | Utterance) -> Audio:

@@ -10,6 +10,8 @@ Ints = NDArray[np.signedinteger[Any]]
 Flags = NDArray[np.bool_]
 Records = NDArray[Any]
 
+PANEL = 96  # columns, whose sums fit in the registers of AVX2 and of NEON
+
 
 def are_indices(values: NDArray[Any], limit: int, lowest: int = 0) -> bool:
     return values.dtype.kind == "i" and bool(((values >= lowest) & (values < limit)).all())
@@ -49,6 +51,16 @@ def members(offsets: Ints, groups: Ints) -> tuple[Ints, Ints]:
     sizes = offsets[groups + 1] - first
     place = np.repeat(np.arange(len(groups)), sizes)
     return place, np.arange(len(place)) + (first - offsets_of(sizes)[:-1])[place]
+
+
+def panels(matrices: Floats) -> Floats:
+    """(matrices, panels, rows, PANEL): each one's columns in groups, padded with zeros."""
+    count, rows, columns = matrices.shape
+    padded = np.pad(matrices, ((0, 0), (0, 0), (0, -columns % PANEL))).reshape(count, rows, -1, PANEL)
+    room = np.empty(padded.size + 16, np.float32)
+    aligned = room[-room.ctypes.data % 64 // 4 :][: padded.size].reshape(count, -1, rows, PANEL)  # to cache lines
+    aligned[...] = padded.swapaxes(1, 2)
+    return aligned
 
 
 def grown(array: Records, needed: int) -> Records:

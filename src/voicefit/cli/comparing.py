@@ -16,7 +16,7 @@ def compare(
     tests: Path | None = None,
     /,
     *,
-    method: Annotated[tuple[str, ...], Parameter(consume_multiple=True)] = ("auto", "map", "mllr", "mllr-pca"),
+    method: Annotated[tuple[str, ...] | None, Parameter(consume_multiple=True)] = None,
     seconds: str = "5,10,20,40",
     output: Annotated[Path | None, OUTPUT] = None,
     lm: Path | None = None,
@@ -34,7 +34,8 @@ def compare(
     tests
         Other speech by the same speakers, to count errors on.
     method
-        The methods to compare. A setting may list values, as in `mllr-pca:dims=8,12`.
+        The methods to compare. A setting may list values, as in `mllr-pca:dims=8,12`. Left out, four that suit the
+        model.
     seconds
         The lengths of audio to enrol on.
     output

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 import voicefit
+from voicefit.base.errors import UsageError
 from voicefit.cli.console import log, report
 from voicefit.cli.options import (
     BUNDLED,
@@ -44,8 +45,10 @@ def adapt(
     corpus: Corpus,
     /,
     *,
-    output: Annotated[Path, OUTPUT],
-    method: str = "auto",
+    output: Annotated[Path | None, OUTPUT] = None,
+    method: str | None = None,
+    keep: bool = False,
+    update: Path | None = None,
     lm: Path | None = None,
     no_check: bool = False,
     choice: ModelChoice = BUNDLED,
@@ -56,9 +59,14 @@ def adapt(
     Parameters
     ----------
     output
-        The folder for SPEAKER.profile.
+        The folder for SPEAKER.profile. It may be left out with `--update`.
     method
-        Methods joined by `+`, each with optional settings, as in `fmllr+map:tau=20`.
+        Methods joined by `+`, each with optional settings, as in `fmllr+map:tau=20`. The default is `auto`, or for
+        an update what the profile was made with.
+    keep
+        Keep the speech's features and transcripts in each profile, so that it can be updated.
+    update
+        A folder of profiles made with `--keep`, to add this speech to. The old audio is not needed.
     lm
         An n-gram in the ARPA format to check with, in place of the model's.
     no_check
@@ -66,11 +74,15 @@ def adapt(
     """
     from voicefit.model.loading import profile_path
 
+    if not (output := output or update):
+        raise UsageError("there is no folder for the profiles.\nGive one with -o, or with --update to add to them.")
     require_output_folder(output)
     model = choice.load(lm)
     if not (no_check or model.language_model):
         log.warning("this model has no language model, so the profiles are not checked.\nGive one with --lm.")
-    for profile in voicefit.adapt_speakers(model, corpus, method, check=not no_check, jobs=jobs, on_error=report):
+    for profile in voicefit.adapt_speakers(
+        model, corpus, method, keep=keep, update=update, check=not no_check, jobs=jobs, on_error=report
+    ):
         path = profile_path(output, profile.speaker)
         profile.save(path)
         facts = f"{profile.speech_seconds:.1f} s of speech, {profile.method}, {path.stat().st_size / 1000:.0f} kB"

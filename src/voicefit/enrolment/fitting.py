@@ -6,7 +6,6 @@ from operator import add
 
 import numpy as np
 
-from voicefit.acoustic.posteriors import gaussian_posteriors
 from voicefit.adaptation.method import Method
 from voicefit.base.arrays import Flags
 from voicefit.base.errors import VoicefitError
@@ -62,5 +61,5 @@ def _gather(method: Method, adapted: Adapted, trial: Adapted, takes: list[Take])
     """Statistics for changing `adapted`, with the frames shared out under `trial`."""
     features = np.concatenate([take.speech.features for take in takes])
     states = np.concatenate([np.where(t.chosen(method.uses_pauses), t.speech.states(t.path), -1) for t in takes])
-    posteriors = gaussian_posteriors(trial.gmm, scorer_for(trial).transformed(features), states)
-    return method.statistics.gather(adapted.gmm, scorer_for(adapted).transformed(features), posteriors)
+    posteriors = scorer_for(trial).share(features, states)
+    return method.statistics.gather(adapted.acoustic, scorer_for(adapted).transformed(features), posteriors)

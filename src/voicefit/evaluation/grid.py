@@ -97,5 +97,6 @@ def _enrolment_speech(
             continue
         if recordings and sum(recording.seconds for recording in recordings) + audio.seconds > seconds + 1e-6:
             break
-        recordings.append(_Recording(first_alignment(model, audio, text), audio.seconds, time.thread_time() - started))
+        take = first_alignment(model, (audio, text))
+        recordings.append(_Recording(take, audio.seconds, time.thread_time() - started))
     return recordings

@@ -25,6 +25,7 @@ class Cell:
     speaker_errors: dict[str, int]
     profile_bytes: int  # on average
     enrol_cpu_seconds: float  # for a speaker on average, from audio to profile, with no check
+    utterance_errors: list[int]  # in one order for all cells, so that any two can be paired
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class Report:
     speaker_words: dict[str, int]
     unadapted_speaker_errors: dict[str, int]
     cells: tuple[Cell, ...]
+    utterance_words: list[int]
 
     def gains(self, cell: Cell) -> dict[str, float]:
         """The points by which each speaker's error rate fell."""
@@ -99,7 +101,9 @@ def summarise(
                 speaker_errors=by_speaker(errors),
                 profile_bytes=round(np.mean([outcome.profile_bytes for outcome in outcomes])),
                 enrol_cpu_seconds=float(np.mean([outcome.cpu_seconds for outcome in outcomes])),
+                utterance_errors=np.concatenate(errors).tolist(),
             )
         )
     rate = 100 * int(np.concatenate(unadapted).sum()) / total
-    return Report(fingerprint, cross_validated, total, rate, by_speaker(words), by_speaker(unadapted), tuple(cells))
+    speakers = by_speaker(words), by_speaker(unadapted)
+    return Report(fingerprint, cross_validated, total, rate, *speakers, tuple(cells), np.concatenate(words).tolist())

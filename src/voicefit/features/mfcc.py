@@ -9,6 +9,8 @@ from voicefit.base.arrays import Floats
 from voicefit.base.errors import require
 from voicefit.features.framing import Framing
 
+_KNEE = 0.8  # of the highest frequency; above it a warp bends, so that the band keeps its end
+
 
 @dataclass(frozen=True)
 class Mfcc:
@@ -17,9 +19,10 @@ class Mfcc:
     bands: int = 23
     low_hz: float = 20.0
     lifter: float = 22.0
+    warp: float = 1.0  # scales the frequencies, as a shorter or longer vocal tract would
 
     def __post_init__(self) -> None:
-        require(0 < self.cepstra <= self.bands <= 256 and self.lifter > 0, "bad MFCC settings")
+        require(0 < self.cepstra <= self.bands <= 256 and self.lifter > 0 and self.warp > 0, "bad MFCC settings")
 
     @property
     def decibel(self) -> float:
@@ -37,8 +40,9 @@ class Mfcc:
     @cached_property
     def _filters(self) -> Floats:
         """(2 × bins, bands): each bin's weight twice, so that one product also sums the two squared parts."""
-        rate = self.framing.rate
-        bins = np.log1p(np.fft.rfftfreq(self.framing.padded, 1 / rate) / 700)
+        hertz, top = np.fft.rfftfreq(self.framing.padded, 1 / self.framing.rate), self.framing.rate / 2
+        knee = _KNEE * top / max(1, self.warp)
+        bins = np.log1p(np.interp(hertz, [0, knee, top], [0, knee * self.warp, top]) / 700)
         edges, width = np.linspace(np.log1p(self.low_hz / 700), bins[-1], self.bands + 2, retstep=True)
         triangles = np.maximum(0, 1 - np.abs(bins[:, None] - edges[1:-1]) / width)
         return np.repeat(triangles, 2, axis=0).astype(np.float32)

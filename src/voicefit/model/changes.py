@@ -8,11 +8,15 @@ import numpy as np
 from voicefit.acoustic.affine import Affine
 from voicefit.acoustic.gmm import Gmm
 from voicefit.acoustic.regression import Reduction, RegressionTree, regressors
-from voicefit.base.arrays import Floats, Ints, are_finite, are_indices
+from voicefit.acoustic.sgmm import Sgmm
+from voicefit.acoustic.symmetric import unpack
+from voicefit.base.arrays import Floats, Ints, Records, are_finite, are_indices
 from voicefit.base.errors import VoicefitError, require
-from voicefit.model.model import GaussianSet, Model, prior_name
+from voicefit.model.model import Acoustic, GaussianSet, Model, prior_name
 
 Learned = TypeVar("Learned")
+
+_PHONE_REGRESSOR = 0.5
 
 
 @dataclass(frozen=True)
@@ -21,12 +25,24 @@ class Adapted:
 
     model: Model
     which: GaussianSet
-    gmm: Gmm
+    acoustic: Acoustic
     transform: Affine | None = None
 
     @classmethod
     def unchanged(cls, model: Model, which: GaussianSet = "plain") -> "Adapted":
         return cls(model, which if model.adaptive else "plain", model.gaussians(which))
+
+    @property
+    def gmm(self) -> Gmm:
+        if not isinstance(self.acoustic, Gmm):
+            raise ValueError("the change is for a GMM")
+        return self.acoustic
+
+    @property
+    def sgmm(self) -> Sgmm:
+        if not isinstance(self.acoustic, Sgmm):
+            raise ValueError("the change is for an SGMM")
+        return self.acoustic
 
     def has_prior(self, name: str) -> bool:
         return prior_name(self.which, name) in self.model.priors
@@ -43,7 +59,7 @@ class FeatureTransform:
     transform: Affine
 
     def apply(self, adapted: Adapted) -> Adapted:
-        require(len(self.transform.matrix) == adapted.gmm.dim, "the transform does not fit the features")
+        require(len(self.transform.matrix) == adapted.acoustic.dim, "the transform does not fit the features")
         composed = self.transform.after(adapted.transform) if adapted.transform else self.transform
         return replace(adapted, transform=composed)
 
@@ -60,7 +76,7 @@ class MeanOffsets:
         means = adapted.gmm.means.copy()
         require(are_indices(self.gaussians, len(means)), "the offsets do not fit the Gaussians")
         means[self.gaussians] += self.offsets
-        return replace(adapted, gmm=replace(adapted.gmm, means=means))
+        return replace(adapted, acoustic=replace(adapted.gmm, means=means))
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +102,97 @@ class MeanTransforms:
         for number, move in enumerate(moves):
             members = np.flatnonzero(classes == number)
             means[members] += (inputs[:, members] @ move.mT).swapaxes(0, 1).reshape(len(members), means.shape[1])
-        return replace(adapted, gmm=replace(adapted.gmm, means=means))
+        return replace(adapted, acoustic=replace(adapted.gmm, means=means))
 
 
-Change = FeatureTransform | MeanOffsets | MeanTransforms
+@dataclass(frozen=True, eq=False)
+class VectorOffsets:
+    """Moves of an SGMM's state vectors. Only the entries that changed are stored, row by row."""
+
+    changed: Records  # a packed bit for each entry of each vector
+    values: Floats  # (bits set,)
+    shape: tuple[int, int]  # (substates, S)
+    shared: Floats | None = None  # (regressors, S): every vector also moves by its regressors times this
+
+    def __post_init__(self) -> None:
+        packed = self.changed.dtype == np.uint8 and self.changed.shape == (-(-self.shape[0] * self.shape[1] // 8),)
+        counted = packed and self.values.shape == (np.bitwise_count(self.changed).sum(),)
+        require(counted and are_finite(self.values) and (self.shared is None or are_finite(self.shared)), "bad offsets")
+
+    @classmethod
+    def of(cls, offsets: Floats, shared: Floats | None = None) -> "VectorOffsets":
+        offsets = half(offsets)
+        return cls(np.packbits(offsets != 0), offsets[offsets != 0], offsets.shape, shared)
+
+    def dense(self) -> Floats:
+        offsets = np.zeros(self.shape, np.float32)
+        offsets.ravel()[np.unpackbits(self.changed, count=offsets.size).view(bool)] = self.values
+        return offsets
+
+    def apply(self, adapted: Adapted) -> Adapted:
+        require(self.shape == adapted.sgmm.vectors.shape, "the offsets do not fit the state vectors")
+        offsets = self.dense()
+        if self.shared is not None:
+            offsets += vector_regressors(adapted) @ self.shared.astype(np.float32)
+        touched = np.flatnonzero(offsets.any(axis=1))
+        return replace(adapted, acoustic=adapted.sgmm.moved(touched, offsets[touched]))
+
+
+def vector_regressors(adapted: Adapted) -> Floats:
+    """For each substate: where its frames lie, a 1, and its phone. Profiles depend on these as they are."""
+    sgmm, tree = adapted.sgmm, adapted.model.context
+    places = sgmm.centres - sgmm.centres.mean(axis=0)
+    places /= np.sqrt(np.vecdot(places, places).mean()) + 1e-6
+    phones = _PHONE_REGRESSOR * np.eye(len(tree.roots), dtype=np.float32)[tree.phones_of_states()[sgmm.owners]]
+    return np.hstack([places, np.ones((len(places), 1), np.float32), phones])
+
+
+@dataclass(frozen=True, eq=False)
+class ProjectionOffsets:
+    gaussians: Ints  # (moved,)
+    offsets: Floats  # (moved, D, S)
+
+    def __post_init__(self) -> None:
+        require(self.offsets.shape[:-2] == self.gaussians.shape and are_finite(self.offsets), "bad projection offsets")
+
+    def apply(self, adapted: Adapted) -> Adapted:
+        projections = adapted.sgmm.subspace.projections.copy()
+        require(are_indices(self.gaussians, len(projections)), "the offsets do not fit the Gaussians")
+        projections[self.gaussians] += self.offsets
+        return replace(adapted, acoustic=adapted.sgmm.with_subspace(projections=projections))
+
+
+@dataclass(frozen=True, eq=False)
+class NewMixing:
+    """All of an SGMM that is not a mean."""
+
+    weights: Floats  # (substates,)
+    weight_projections: Floats  # (I, S)
+    covariances: Floats  # (I, packed entries)
+
+    def apply(self, adapted: Adapted) -> Adapted:
+        sgmm = adapted.sgmm.with_subspace(
+            weight_projections=self.weight_projections, covariances=unpack(self.covariances)
+        )
+        return replace(adapted, acoustic=replace(sgmm, weights=self.weights))
+
+
+@dataclass(frozen=True, eq=False)
+class SpeakerOffset:
+    offset: Floats  # (T,) of the speaker's vector
+
+    def __post_init__(self) -> None:
+        require(self.offset.ndim == 1 and are_finite(self.offset), "bad speaker vector")
+
+    def apply(self, adapted: Adapted) -> Adapted:
+        sgmm = adapted.sgmm
+        speaker = self.offset if sgmm.speaker is None else sgmm.speaker + self.offset
+        return replace(adapted, acoustic=sgmm.spoken_by(speaker))
+
+
+def half(offsets: Floats) -> Floats:
+    """In the number format of profiles. Maximum likelihood from a frame or two can pass its range."""
+    return np.clip(offsets, -1e4, 1e4).astype(np.float16)
+
+
+Change = FeatureTransform | MeanOffsets | MeanTransforms | VectorOffsets | ProjectionOffsets | NewMixing | SpeakerOffset

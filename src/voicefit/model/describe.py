@@ -2,7 +2,10 @@
 
 from dataclasses import asdict
 
-from voicefit.model.changes import MeanOffsets, MeanTransforms
+import numpy as np
+
+from voicefit.acoustic.sgmm import Sgmm
+from voicefit.model.changes import MeanOffsets, MeanTransforms, ProjectionOffsets, VectorOffsets
 from voicefit.model.model import Model
 from voicefit.model.profile import Profile
 
@@ -21,13 +24,24 @@ def _model(model: Model) -> dict[str, object]:
         "dimensions": model.plain.dim,
         "phones": list(model.topology.phones),
         "states": model.plain.states,
-        "gaussians": len(model.plain.weights),
+        "gaussians": model.plain.gaussians,
+        **(_subspace(model.plain) if isinstance(model.plain, Sgmm) else {}),
         "speaker_adaptive": model.adaptive is not None,
         "lexicon_words": len(model.lexicon),
         "language_model": ngram and {"order": ngram.order, "words": len(ngram.vocabulary), "ngrams": len(ngram.words)},
         "search": asdict(model.search),
         "training": model.about,
     }
+
+
+def _subspace(sgmm: Sgmm) -> dict[str, object]:
+    return {"substates": len(sgmm.vectors), "vector_size": sgmm.vectors.shape[1], "speaker_size": sgmm.speaker_size}
+
+
+def sparsity(profile: Profile) -> float | None:
+    """The per cent of the state vectors' entries that have no offset of their own; None if no method moved them."""
+    moves = [change.dense() for change in profile.changes if isinstance(change, VectorOffsets)]
+    return round(100 - 100 * float(np.any(moves, axis=0).mean()), 2) if moves else None
 
 
 def _profile(profile: Profile) -> dict[str, object]:
@@ -41,6 +55,10 @@ def _profile(profile: Profile) -> dict[str, object]:
         "changes": [type(change).__name__ for change in profile.changes],
         "means_moved": sum(len(change.gaussians) for change in profile.changes if isinstance(change, MeanOffsets)),
         "mean_transforms": sum(len(change.nodes) for change in profile.changes if isinstance(change, MeanTransforms)),
+        "projections_moved": sum(len(c.gaussians) for c in profile.changes if isinstance(c, ProjectionOffsets)),
+        "entries_stored": sum(len(change.values) for change in profile.changes if isinstance(change, VectorOffsets)),
+        "sparsity": sparsity(profile),
+        "kept_utterances": profile.kept and len(profile.kept.speech),
         "check": profile.check and asdict(profile.check),
         "helped": profile.helped,
     }

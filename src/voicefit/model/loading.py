@@ -7,6 +7,7 @@ from typing import TypeVar, get_args
 from voicefit.acoustic.affine import Affine
 from voicefit.acoustic.context import ContextTree
 from voicefit.acoustic.gmm import Gmm
+from voicefit.acoustic.sgmm import Background, Sgmm, Subspace
 from voicefit.acoustic.topology import Topology
 from voicefit.base.archive import read_archive
 from voicefit.base.errors import VoicefitError
@@ -17,15 +18,17 @@ from voicefit.language.lexicon import Lexicon, read_lexicon
 from voicefit.language.ngram import Ngram
 from voicefit.model.changes import Change
 from voicefit.model.model import Model, Prior, SearchSettings
-from voicefit.model.profile import Check, Profile
+from voicefit.model.profile import Check, Kept, Profile
+from voicefit.model.speech import Speech
 
 DATA = Path(__file__).parent.parent / "data"
 BUNDLED_MODEL = DATA / "en-us.model"
 
 # A file names these types and their fields, so renaming either changes the format.
 _STORED_TYPES = (
-    *(Model, SearchSettings, Topology, ContextTree, Gmm, Lexicon, Ngram, *FRONT_END_TYPES, *get_args(Prior)),
-    *(Profile, Check, Affine, *get_args(Change)),
+    *(Model, SearchSettings, Topology, ContextTree, Lexicon, Ngram, *FRONT_END_TYPES),
+    *(Gmm, Sgmm, Subspace, Background, *get_args(Prior)),
+    *(Profile, Check, Kept, Speech, Affine, *get_args(Change)),
 )
 Stored = TypeVar("Stored", Model, Profile)
 

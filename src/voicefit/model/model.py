@@ -8,6 +8,7 @@ from typing import Any, Literal
 from voicefit.acoustic.context import ContextTree
 from voicefit.acoustic.gmm import Gmm
 from voicefit.acoustic.regression import Reduction, RegressionTree, SpeakerDirections
+from voicefit.acoustic.sgmm import Sgmm
 from voicefit.acoustic.topology import Topology
 from voicefit.base.archive import digest, write_archive
 from voicefit.base.errors import UsageError, require
@@ -16,6 +17,7 @@ from voicefit.features.front_end import FrontEnd
 from voicefit.language.lexicon import Lexicon
 from voicefit.language.ngram import Ngram
 
+Acoustic = Gmm | Sgmm
 GaussianSet = Literal["plain", "adaptive"]
 Prior = RegressionTree | Reduction | SpeakerDirections
 
@@ -49,8 +51,8 @@ class Model:
     front_end: FrontEnd
     topology: Topology
     context: ContextTree
-    plain: Gmm  # fitted to untransformed features
-    adaptive: Gmm | None  # fitted to features under each training speaker's transform
+    plain: Acoustic  # fitted to untransformed features
+    adaptive: Acoustic | None  # fitted under each training speaker's transform or vector
     lexicon: Lexicon
     language_model: Ngram | None = None
     added_words: tuple[str, ...] = ()  # recognised even if the language model lacks them
@@ -60,18 +62,19 @@ class Model:
 
     def __post_init__(self) -> None:
         require(self.context.roots.shape == self.topology.transitions.shape[:2], "the tree does not fit the phones")
-        for gmm in filter(None, (self.plain, self.adaptive)):
-            require((gmm.states, gmm.dim) == (self.context.states, self.front_end.dim), "the Gaussians do not fit")
+        for each in filter(None, (self.plain, self.adaptive)):
+            sized = (each.states, each.dim) == (self.context.states, self.front_end.dim)
+            require(sized and type(each) is type(self.plain), "the Gaussians do not fit")
 
     def __repr__(self) -> str:
-        return f"<voicefit.Model {self.fingerprint}: {self.plain.states} states, {len(self.plain.weights)} Gaussians>"
+        return f"<voicefit.Model {self.fingerprint}: {self.plain.summary}>"
 
     @cached_property
     def fingerprint(self) -> str:
         """Names what a profile depends on. The lexicon, language model and search settings are no part of it."""
         return digest((self.front_end, self.topology, self.context, self.plain, self.adaptive, self.priors))
 
-    def gaussians(self, which: GaussianSet) -> Gmm:
+    def gaussians(self, which: GaussianSet) -> Acoustic:
         return self.adaptive if which == "adaptive" and self.adaptive else self.plain
 
     def save(self, path: PathLike) -> None:

@@ -8,6 +8,7 @@ from voicefit.base.errors import VoicefitError, require
 from voicefit.base.files import PathLike
 from voicefit.model.changes import Adapted, Change
 from voicefit.model.model import GaussianSet, Model
+from voicefit.model.speech import Speech
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,17 @@ class Check:
     errors_after: int
 
 
+@dataclass(frozen=True)
+class Kept:
+    """What an update needs, to fit the chain afresh to the old speech and the new."""
+
+    method: str  # as it was asked for, with any link that the speech has so far been too short for
+    speech: tuple[Speech, ...]
+
+    def __post_init__(self) -> None:
+        require(isinstance(self.method, str) and all(isinstance(s, Speech) for s in self.speech), "bad kept speech")
+
+
 @dataclass(frozen=True, eq=False)
 class Profile:
     speaker: str
@@ -28,6 +40,7 @@ class Profile:
     method: str = "none"  # the chain that was applied
     speech_seconds: float = 0.0  # pauses left out
     check: Check | None = None
+    kept: Kept | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         known = all(isinstance(change, Change) for change in self.changes)

@@ -9,8 +9,8 @@ from voicefit.acoustic.scorer import Scorer
 from voicefit.acoustic.topology import NOISE
 from voicefit.base.arrays import Flags, Ints, run_starts
 from voicefit.base.errors import VoicefitError
-from voicefit.corpus.audio import Audio
 from voicefit.model.model import Model
+from voicefit.model.speech import Speech
 from voicefit.search.aligner import Path, align
 from voicefit.search.results import Phone, Result, Word
 from voicefit.search.state_graph import SLOT, expand
@@ -18,10 +18,10 @@ from voicefit.search.transcript_graph import PAUSE, TranscriptGraph, readings
 
 
 class TranscribedSpeech:
-    def __init__(self, model: Model, audio: Audio, text: str) -> None:
-        self.name, self.seconds, self._framing = audio.name, audio.seconds, model.front_end.framing
-        self.words = model.lexicon.spell_out(text)
-        self.features = model.front_end(audio)
+    def __init__(self, model: Model, speech: Speech) -> None:
+        self.name, self.seconds, self._framing = speech.name, speech.seconds, model.front_end.framing
+        self.source, self.words = speech, model.lexicon.spell_out(speech.text)
+        self.features = speech.features.astype(np.float32, copy=False)
         if not self.words:
             raise VoicefitError(f"the transcript of {self.name} has no words.")
         if sum(min(map(len, readings(word, model.topology))) for word in self.words) * 2 > len(self.features):

@@ -1,14 +1,13 @@
 """The training speech, in fixed chunks that a worker handles whole."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import groupby, pairwise
 
 import numpy as np
 
 from voicefit.acoustic.context import ALONE, HMM_STATE, LEFT, PHONE, POSITION, RIGHT, ContextTree
-from voicefit.acoustic.gmm import Gmm
-from voicefit.acoustic.gmm_scorer import GmmScorer
+from voicefit.acoustic.scorer import Likelihoods
 from voicefit.acoustic.topology import NOISE, SILENCE, Topology
 from voicefit.base.arrays import Flags, Floats, Ints, offsets_of, run_starts
 from voicefit.features.front_end import Step, apply_steps
@@ -35,22 +34,32 @@ class Chunk:
         self.contexts: Ints = np.zeros((0, 5), np.int32)  # (runs, 5)
         self.lengths: Ints = np.zeros(0, np.int64)  # (runs,)
         self.states: Ints = np.zeros(0, np.int32)  # (frames,) -1 where not aligned
+        self.turns = 1  # successive frames take the cepstra and their warps in turn, this many in all
         self._phones = TranscriptGraph([example.words for example in examples], topology)
         self._graph: StateGraph | None = None
         self._graph_tree: ContextTree | None = None
 
     def make_features(self, steps: tuple[Step, ...]) -> None:
-        self.features = np.concatenate([apply_steps(steps, example.cepstra) for example in self.examples])
+        """Neighbouring frames are much alike, so warps in turn teach as much as a copy of the speech under each."""
+        copies = zip(*((example.cepstra, *example.warped)[: self.turns] for example in self.examples), strict=True)
+        self.features, *others = (np.concatenate([apply_steps(steps, each) for each in copy]) for copy in copies)
+        for turn, features in enumerate(others, 1):
+            self.features[turn :: self.turns] = features[turn :: self.turns]
+
+    def voices(self) -> list[slice]:
+        """The frames of each speaker under each warp."""
+        counts = [len(list(group)) for _, group in groupby(example.speaker for example in self.examples)]
+        spans = pairwise(self.bounds[offsets_of(counts)].tolist())
+        return [slice(first + turn, stop, self.turns) for first, stop in spans for turn in range(self.turns)]
 
     def speaker_samples(self, most: int) -> Iterator[tuple[slice, Floats, Ints]]:
-        """For each speaker with enough speech: all their frames, then the features and states of `most` or fewer."""
-        counts = [len(list(group)) for _, group in groupby(example.speaker for example in self.examples)]
+        """For each voice with enough speech: all their frames, then the features and states of `most` or fewer."""
         speech = self.speech()
-        for first, stop in pairwise(self.bounds[offsets_of(counts)]):
-            spoken = first + np.flatnonzero(speech[first:stop])
-            if len(spoken) >= _FEWEST_SPEAKER_FRAMES:
+        for frames in self.voices():
+            spoken = frames.start + frames.step * np.flatnonzero(speech[frames])
+            if len(spoken) * frames.step >= _FEWEST_SPEAKER_FRAMES:
                 sample = spoken[:: 1 + len(spoken) // most]
-                yield slice(first, stop), self.features[sample], self.states[sample]
+                yield frames, self.features[sample], self.states[sample]
 
     def unaligned(self) -> list[str]:
         return [e.name for e, start in zip(self.examples, self.bounds, strict=False) if self.states[start] < 0]
@@ -82,13 +91,14 @@ class Chunk:
         states = np.where(self.contexts[:, PHONE] < 0, -1, tree.states_of(self.contexts))
         self.states = np.repeat(states.astype(np.int32), self.lengths)
 
-    def realign(self, topology: Topology, tree: ContextTree, gmm: Gmm, beams: tuple[float, ...]) -> None:
+    def realign(
+        self, topology: Topology, tree: ContextTree, prepare: Callable[[slice], Likelihoods], beams: tuple[float, ...]
+    ) -> None:
         """The graph is kept while the tree stays the same, with the transition probabilities that it was made with."""
         if self._graph is None or self._graph_tree is not tree:
             self._graph, self._graph_tree = expand(self._phones.table, topology, tree), tree
-        scorer = GmmScorer(gmm)
         paths = (
-            align(self._graph, start, scorer.prepare(self.features[first:stop]), beams)
+            align(self._graph, start, prepare(slice(first, stop)), beams)
             for start, (first, stop) in zip(self._phones.starts, pairwise(self.bounds), strict=True)
         )
         self.set_alignment([self._runs(self._graph, path.nodes) if path else None for path in paths], tree)

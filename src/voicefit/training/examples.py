@@ -20,16 +20,18 @@ class Example:
     speaker: str
     words: list[SpokenWord]
     cepstra: Floats  # normalised
+    warped: tuple[Floats, ...] = ()  # the same, as other vocal tracts would give them
 
 
 def read_examples(
-    utterances: list[Utterance], front_end: FrontEnd, lexicon: Lexicon, workers: Workers
+    utterances: list[Utterance], front_ends: list[FrontEnd], lexicon: Lexicon, workers: Workers
 ) -> tuple[list[Example], list[VoicefitError]]:
-    """The utterances that can be read, and why the others cannot."""
+    """The utterances that can be read, and why the others cannot. Front ends after the first are its warps."""
 
     def read(utterance: Utterance) -> Example:
-        words = lexicon.spell_out(utterance.text())
-        return Example(utterance.name, utterance.speaker, words, front_end(utterance.load(front_end.framing.rate)))
+        words, audio = lexicon.spell_out(utterance.text()), utterance.load(front_ends[0].framing.rate)
+        cepstra, *warped = (front_end(audio) for front_end in front_ends)
+        return Example(utterance.name, utterance.speaker, words, cepstra, tuple(warped))
 
     outcomes = list(workers.attempt(read, utterances))
     examples = [outcome for outcome in outcomes if isinstance(outcome, Example)]

@@ -3,8 +3,9 @@
 import numpy as np
 
 from voicefit.acoustic.gmm import Gmm
+from voicefit.acoustic.mixtures import Mixtures
 from voicefit.acoustic.statistics import GmmStats
-from voicefit.base.arrays import Floats, Ints, group_offsets, members
+from voicefit.base.arrays import Floats, Ints, group_offsets
 
 _VARIANCE_FLOOR = 0.01  # of the variance of all frames
 _VARIANCE_PRIOR = 10.0  # frames, at the state's average variance
@@ -42,23 +43,32 @@ def reestimate(gmm: Gmm, stats: GmmStats) -> Gmm:
 
 
 def grow(gmm: Gmm, state_counts: Floats, total: int, rng: np.random.Generator, power: float) -> Gmm:
-    """Split each state's heaviest Gaussians, towards `total` in all. A Gaussian splits at most once a call."""
-    # List every split that the data allow, and take those of the states furthest under their share.
-    allowed = np.clip(state_counts // _FRAMES_TO_SPLIT - gmm.sizes, 0, gmm.sizes).astype(np.int64)
-    state, place = members(gmm.offsets, np.arange(gmm.states))
-    rank = place - gmm.offsets[state]
-    need = np.where(rank < allowed[state], state_counts[state] ** power / (gmm.sizes[state] + rank), 0)
-    chosen = np.argsort(-need, kind="stable")[: max(0, min(total - len(need), int(allowed.sum())))]
-    split = np.lexsort((-gmm.weights, gmm.owners))[chosen]
+    split = choose_splits(gmm, state_counts, total, power)
+    steps = _SPLIT_STEP * np.sqrt(gmm.variances[split]) * rng.standard_normal((len(split), gmm.dim))
+    source, weights, means = halved(gmm, gmm.means, split, steps)
+    return _gmm(gmm.owners[source], weights, means, gmm.variances[source])
 
-    step = _SPLIT_STEP * np.sqrt(gmm.variances[split]) * rng.standard_normal((len(split), gmm.dim))
-    weights, means = gmm.weights.copy(), gmm.means.copy()
+
+def choose_splits(mixtures: Mixtures, state_counts: Floats, total: int, power: float) -> Ints:
+    """Each state's heaviest components, towards `total` in all. A component splits at most once a call."""
+    # List every split that the data allow, and take those of the states furthest under their share.
+    sizes, state = mixtures.sizes, mixtures.owners
+    allowed = np.clip(state_counts // _FRAMES_TO_SPLIT - sizes, 0, sizes).astype(np.int64)
+    rank = np.arange(len(state)) - mixtures.offsets[state]
+    need = np.where(rank < allowed[state], state_counts[state] ** power / (sizes[state] + rank), 0)
+    chosen = np.argsort(-need, kind="stable")[: max(0, min(total - len(need), int(allowed.sum())))]
+    return np.lexsort((-mixtures.weights, state))[chosen]
+
+
+def halved(mixtures: Mixtures, centres: Floats, split: Ints, steps: Floats) -> tuple[Ints, Floats, Floats]:
+    """The source, weight and centre of each component, once those in `split` are two, a step either way."""
+    weights, moved = mixtures.weights.copy(), centres.copy()
     weights[split] /= 2
-    means[split] -= step
+    moved[split] -= steps
     source = np.concatenate([np.arange(len(weights)), split])
     order = np.argsort(source, kind="stable")
-    means = np.concatenate([means, gmm.means[split] + step])[order]
-    return _gmm(gmm.owners[source[order]], weights[source[order]], means, gmm.variances[source[order]])
+    moved = np.concatenate([moved, centres[split] + steps], dtype=np.float32)
+    return source[order], weights[source[order]], moved[order]
 
 
 def _gmm(owners: Ints, weights: Floats, means: Floats, variances: Floats) -> Gmm:

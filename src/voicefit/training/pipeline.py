@@ -16,7 +16,7 @@ from voicefit.features.mfcc import Mfcc
 from voicefit.features.normalise import Normalise
 from voicefit.features.steps import Deltas, DropLevel
 from voicefit.language.lexicon import Lexicon, without_stress
-from voicefit.model.model import Model
+from voicefit.model.model import Acoustic, Model
 from voicefit.training.adaptive import train_adaptive, train_companion
 from voicefit.training.chunks import Chunk, make_chunks
 from voicefit.training.examples import count_unknown_words, read_examples
@@ -24,7 +24,8 @@ from voicefit.training.lda_mllt import train_lda_mllt
 from voicefit.training.monophones import finish_monophones, train_monophones
 from voicefit.training.priors import with_priors
 from voicefit.training.recipes import Recipe
-from voicefit.training.triphones import train_triphones
+from voicefit.training.sgmm import SgmmTrainer
+from voicefit.training.triphones import finish_triphones, train_triphones
 from voicefit.training.viterbi import Trainer
 
 log = logging.getLogger(__name__)
@@ -46,7 +47,7 @@ def train_model(
     progress = _Progress()
     analysis, steps = _CEPSTRA[recipe.cepstra]
     front_end = FrontEnd(analysis, (Normalise(analysis.decibel, recipe.normalise_variance),))
-    examples, errors = read_examples(utterances, front_end, lexicon, workers)
+    examples, errors = read_examples(utterances, [front_end, *_warped(front_end, recipe.warp)], lexicon, workers)
     for error in errors:
         on_error(error)
     if not examples:
@@ -74,23 +75,44 @@ def train_model(
         train_triphones(trainer, states, gaussians)
         progress.trained("triphones", trainer)
         trainer.realign()
-        steps = train_lda_mllt(trainer, states, gaussians, recipe.dim, is_last=recipe.last_stage == "lda-mllt")
-        progress.trained("LDA+MLLT", trainer)
+        for chunk in trainer.chunks:
+            chunk.turns += len(examples[0].warped)
+        if recipe.lda:
+            steps = train_lda_mllt(trainer, states, gaussians, recipe.dim, is_last=recipe.last_stage == "lda-mllt")
+        else:
+            workers.each(partial(Chunk.make_features, steps=steps), trainer.chunks)
+            finish_triphones(trainer, states, gaussians)
+        progress.trained("LDA+MLLT" if recipe.lda else "triphones, tied again", trainer)
+
+    def finished(adaptive: bool) -> Acoustic:
+        if not recipe.sgmm:
+            return trainer.gmm
+        sgmm = SgmmTrainer(trainer, recipe.sgmm_sizes(frames)).train(adaptive)
+        progress.trained("adaptive SGMM" if adaptive else "SGMM", trainer, sgmm)
+        return sgmm
 
     adaptive = None
     if recipe.last_stage == "adaptive":
         train_adaptive(trainer, states, gaussians)
         progress.trained("speaker-adaptive", trainer)
-        adaptive = trainer.gmm
+        adaptive = finished(adaptive=True)
         train_companion(trainer, steps)
         progress.trained("companion", trainer)
+    plain = finished(adaptive=False)
 
     if left_out := [name for chunk in trainer.chunks for name in chunk.unaligned()]:
         log.warning("%d utterances did not align, and were left out: %s", len(left_out), " ".join(left_out[:10]))
-    model = Model(front_end.then(*steps), trainer.topology, trainer.tree, trainer.gmm, adaptive, lexicon, about=about)
-    model = with_priors(replace(model, search=model.search.overridden(lm_weight=recipe.lm_weight)), trainer)
-    progress.say("priors", "regression tree, reductions and speaker directions")
-    return model
+    model = Model(front_end.then(*steps), trainer.topology, trainer.tree, plain, adaptive, lexicon, about=about)
+    if not recipe.sgmm:
+        model = with_priors(model, trainer)
+        progress.say("priors", "regression tree, reductions and speaker directions")
+    return replace(model, search=model.search.overridden(lm_weight=recipe.lm_weight))
+
+
+def _warped(front_end: FrontEnd, warp: float) -> list[FrontEnd]:
+    if not (warp and isinstance(mfcc := front_end.analysis, Mfcc)):
+        return []
+    return [replace(front_end, analysis=replace(mfcc, warp=1 + step * warp)) for step in (-1, 1)]
 
 
 class _Progress:
@@ -101,6 +123,6 @@ class _Progress:
         before, self.since = self.since, time.perf_counter()
         log.info("%s: %s (%.1f s)", stage, news, self.since - before)
 
-    def trained(self, stage: str, trainer: Trainer) -> None:
-        sizes = f"{trainer.gmm.states} states, {len(trainer.gmm.weights)} Gaussians"
+    def trained(self, stage: str, trainer: Trainer, acoustic: Acoustic | None = None) -> None:
+        sizes = (acoustic or trainer.gmm).summary
         self.say(stage, f"{sizes}, log-likelihood {trainer.log_likelihood:.2f} a frame")

@@ -18,7 +18,7 @@ def with_priors(model: Model, trainer: Trainer) -> Model:
     def moves(chunk: Chunk) -> list[Floats]:
         return [
             speaker_move(
-                model, GmmStats.gather(model.plain, features, gaussian_posteriors(model.plain, features, states))
+                model, GmmStats.gather(trainer.gmm, features, gaussian_posteriors(trainer.gmm, features, states))
             )
             for _, features, states in chunk.speaker_samples(_FRAMES_A_SPEAKER)
         ]

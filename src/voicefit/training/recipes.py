@@ -8,10 +8,14 @@ from typing import Literal
 from voicefit.base.errors import UsageError
 from voicefit.base.files import PathLike, read_text
 from voicefit.base.settings import with_settings
+from voicefit.training.sgmm import SgmmSizes
 
 _FRAMES_A_GAUSSIAN = 120
 _GAUSSIANS_A_STATE = 7
 _MOST_GAUSSIANS = 40_000
+_FRAMES_A_SHARED_GAUSSIAN = 2000
+_FRAMES_A_SUBSTATE = 200
+_LIMITS = {"warp": 0.3, "shared_gaussians": 2000, "substates": 100_000}
 
 
 @dataclass(frozen=True)
@@ -23,11 +27,26 @@ class Recipe:
     normalise_variance: bool = False
     share_stress: bool = True  # labels that differ only in a final digit share a phone
     lm_weight: float | None = None  # None is the usual weight
+    lda: bool = True  # without it, every stage trains on cepstra and their deltas
     dim: int = 40  # after LDA
+    warp: float = 0.0  # also hear each speaker with frequencies this fraction lower and higher
+    sgmm: bool = False  # end with an SGMM, on the last stage's states and features
+    substates: int | None = None
+    shared_gaussians: int | None = None
+    vector_size: int = 41  # at most one more than the features have dimensions
+    speaker_size: int = 20  # 0 for no speaker subspace
 
     def __post_init__(self) -> None:
-        if 0 in (self.states, self.gaussians, self.dim, self.lm_weight):
-            raise UsageError("states, gaussians, dim and lm_weight must be above 0.")
+        for name in ("states", "gaussians", "dim", "lm_weight", "substates", "shared_gaussians", "vector_size"):
+            if getattr(self, name) == 0:
+                raise UsageError(f"{name} must be above 0.")
+        for name, most in _LIMITS.items():
+            if (getattr(self, name) or 0) > most:
+                raise UsageError(f"{name} is {getattr(self, name)}; it must be at most {most}.")
+        if (self.substates or self.shared_gaussians) and not self.sgmm:
+            raise UsageError("only an SGMM has substates and shared Gaussians.\nUse the recipe sgmm.")
+        if self.warp and (self.cepstra == "lpcc" or self.last_stage == "monophones"):
+            raise UsageError("a warp needs MFCCs and a stage past monophones.\nSet warp = 0.")
         if self.states and self.last_stage == "monophones":
             raise UsageError("monophones have no tied states to count.\nSet gaussians alone.")
         if self.states and self.gaussians and self.gaussians < self.states:
@@ -39,11 +58,17 @@ class Recipe:
         states = self.states or gaussians // _GAUSSIANS_A_STATE
         return states, max(gaussians, states)
 
+    def sgmm_sizes(self, frames: int) -> SgmmSizes:
+        gaussians = self.shared_gaussians or min(max(frames // _FRAMES_A_SHARED_GAUSSIAN, 16), 400)
+        substates = self.substates or min(frames // _FRAMES_A_SUBSTATE, _MOST_GAUSSIANS // 2)
+        return SgmmSizes(gaussians, substates, self.vector_size, self.speaker_size)
+
 
 RECIPES = {
     "default": Recipe(),
     "triphone": Recipe(),
     "lda-mllt": Recipe(last_stage="lda-mllt"),
+    "sgmm": Recipe(last_stage="lda-mllt", sgmm=True, warp=0.12, lm_weight=12.0),
     "monophone-lpcc": Recipe(cepstra="lpcc", last_stage="monophones", lm_weight=6.5),
 }
 

@@ -7,10 +7,11 @@ import numpy as np
 
 from voicefit.acoustic.context import HMM_STATE, PHONE, ContextTree
 from voicefit.acoustic.gmm import Gmm
+from voicefit.acoustic.gmm_scorer import GmmScorer
 from voicefit.acoustic.posteriors import gaussian_posteriors
 from voicefit.acoustic.statistics import GmmStats, sum_moments
 from voicefit.acoustic.topology import NOISE, Topology
-from voicefit.base.arrays import Floats
+from voicefit.base.arrays import Floats, Ints
 from voicefit.base.errors import VoicefitError
 from voicefit.base.workers import Workers
 from voicefit.training.chunks import Chunk
@@ -54,7 +55,12 @@ class Trainer:
         self._reestimate_transitions()
 
     def realign(self, beams: tuple[float, ...] = TRAINING_BEAMS) -> None:
-        self.workers.each(lambda chunk: chunk.realign(self.topology, self.tree, self.gmm, beams), self.chunks)
+        scorer = GmmScorer(self.gmm)
+
+        def realign(chunk: Chunk) -> None:
+            chunk.realign(self.topology, self.tree, lambda frames: scorer.prepare(chunk.features[frames]), beams)
+
+        self.workers.each(realign, self.chunks)
         self._require_alignment()
 
     def train(self, schedule: Schedule, gaussians: int, retransform: Callable[[], None] = lambda: None) -> None:
@@ -74,12 +80,15 @@ class Trainer:
 
     def gather(self, chunk: Chunk, remade: Callable[[Chunk], None] = lambda chunk: None) -> GmmStats:
         """`remade` may replace the features, between sharing out the frames and summing them."""
-        # The noise phone must absorb any unknown word, so it also trains on a thin sample of all speech.
-        states = chunk.states.copy()
-        states[chunk.speech_states(_NOISE_EVERY) >= 0] = ~self.tree.roots[NOISE, 0]
-        posteriors = gaussian_posteriors(self.gmm, chunk.features, states)
+        posteriors = gaussian_posteriors(self.gmm, chunk.features, self.training_states(chunk))
         remade(chunk)
         return GmmStats.gather(self.gmm, chunk.features, posteriors)
+
+    def training_states(self, chunk: Chunk) -> Ints:
+        """The noise phone must absorb any unknown word, so it also trains on a thin sample of all speech."""
+        states = chunk.states.copy()
+        states[chunk.speech_states(_NOISE_EVERY) >= 0] = ~self.tree.roots[NOISE, 0]
+        return states
 
     def _require_alignment(self) -> None:
         if not any(chunk.speech().any() for chunk in self.chunks):
