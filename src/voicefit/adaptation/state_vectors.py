@@ -53,7 +53,7 @@ class MlVectors:
 class MapVectors(MlVectors):
     """Under a Gaussian prior of precision `tau` Ω⁻¹. Ω is the identity, or the spread of the state's substates."""
 
-    tau: float = 1.0
+    tau: float = 3.0
     prior: Literal["identity", "diagonal", "full"] = "identity"
 
     def steps(self, sgmm: Sgmm, seen: Ints, equations: Quadratics) -> Floats:
@@ -84,7 +84,7 @@ class L1Vectors(MlVectors):
     each with less penalty on the entries that moved most (Candès, Wakin and Boyd 2008).
     """
 
-    lambda_: float = 0.5
+    lambda_: float = 1.0
     weighted: bool = False
     reweight: int = 0
     solver: Literal["coordinate", "gpsr"] = "coordinate"
