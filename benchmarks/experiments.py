@@ -52,7 +52,7 @@ def compared(path: Path, model: Callable[[], voicefit.Model], corpus: Path, **op
     if not path.exists():
         report = voicefit.compare(model(), nested_enrolment(corpus), corpus / "eval", **options)
         voicefit.write_report(path.with_suffix(".html"), report)
-        path.with_suffix(".svg").write_text(errors_chart(report), "utf-8")
+        path.with_suffix(".svg").write_text(errors_chart(report.unadapted_wer, report.cells), "utf-8")
         voicefit.write_report(path, report)
     return json.loads(path.read_text("utf-8"))
 
@@ -63,8 +63,8 @@ def kept(path: Path, work: Callable[[], dict]) -> dict:
     return json.loads(path.read_text("utf-8"))
 
 
-def transcribed(model: voicefit.Model, corpus: Path, profiles: dict[str, voicefit.Profile]) -> dict[str, str]:
-    recognizer, tests = voicefit.Recognizer(model), voicefit.read_corpus(corpus / "eval")
+def transcribed(model: voicefit.Model, tests: list[Utterance], profiles: dict[str, voicefit.Profile]) -> dict[str, str]:
+    recognizer = voicefit.Recognizer(model)
     return {u.name: recognizer.transcribe(u, profiles.get(u.speaker), confidence=False).text for u in tests}
 
 

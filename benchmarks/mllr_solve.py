@@ -23,8 +23,9 @@ from voicefit.adaptation.mllr import Mllr
 from voicefit.base.workers import one_blas_thread
 from voicefit.corpus.reading import by_speaker
 from voicefit.corpus.utterance import Utterance
-from voicefit.enrolment.enrol import first_alignment
+from voicefit.enrolment.takes import Take
 from voicefit.model.changes import Adapted
+from voicefit.model.speech import Speech
 
 THRESHOLD, DIMS, SPEAKERS = 200, 10, 8
 FULL = f"mllr:threshold={THRESHOLD},shape=full"
@@ -36,7 +37,7 @@ def milliseconds(work: Callable[[], object], number: int) -> float:
 
 def times(model: voicefit.Model, spoken: list[Utterance]) -> dict[str, list[float]]:
     """For each reading: classes, then milliseconds to solve, to form the equations, and to enrol."""
-    takes = list(filter(None, (first_alignment(model, (u.load(16000), u.text())) for u in spoken)))
+    takes = [Take.of(Adapted.unchanged(model), Speech.of(model, u.load(16000), u.text())) for u in spoken]
     features = np.concatenate([take.speech.features for take in takes])
     states = np.concatenate([take.speech.states(take.path) for take in takes])
     stats = GmmStats.gather(model.plain, features, gaussian_posteriors(model.plain, features, states))
@@ -55,7 +56,7 @@ def times(model: voicefit.Model, spoken: list[Utterance]) -> dict[str, list[floa
     for spec, seen in readings.items():
         equations, synthesis = seen.equations(), reduction.synthesis[..., :kept].astype(float)
         solve = partial(equations.solve_coupled, synthesis) if spec.endswith("square") else equations.solve_rows
-        enrol = partial(voicefit.adapt, model, spoken, spec, check=False)
+        enrol = partial(voicefit.adapt, model, spoken, spec, check=False, trust_transcripts=True)
         found[spec] = [
             len(seen.nodes),
             milliseconds(solve, 20),

@@ -56,7 +56,9 @@ def run(part: str, corpora: Path, work: Path, jobs: int | None) -> dict:
     sizes = dict(zip(("states", "gaussians"), KALDI_SIZES[name], strict=True)) if recipe == "lda-mllt" else {}
     model = partial(trained, corpora / name, work / f"{recipe}-{name}.model", jobs, base=recipe, **sizes)
     path, beam = work / f"{part.replace('/', '-')}.json", None if kind == "defaults" else PAPER_BEAM
-    return compared(path, model, corpora / name, methods=cells(kind, name), beam=beam, jobs=jobs)
+    return compared(
+        path, model, corpora / name, methods=cells(kind, name), beam=beam, trust_transcripts=True, jobs=jobs
+    )
 
 
 def spread_row(label: str, rates: list[float]) -> list[str]:

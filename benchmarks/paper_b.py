@@ -30,6 +30,7 @@ from measure import KALDI_SIZES, VOICEFIT, measure, print_table
 
 import voicefit
 from voicefit.corpus.reading import by_speaker
+from voicefit.corpus.utterance import Utterance
 from voicefit.model.describe import sparsity
 
 MODELS = {
@@ -57,8 +58,9 @@ PAPER = {
     },
 }
 BOTH_ORDERS = ("map", "state-map", "state-l1", "state-l1+projection-map")
-ADDITIONS = ("state-l1:weighted=true", "state-l1:reweight=2", "state-l1:share=true")
+ADDITIONS = {"state-l1:weighted=true": (10,), "state-l1:reweight=2": (10,), "state-l1:share=true": (10, 20)}
 TUNED = ("state-map:tau=0.3,1,3,20", "state-l1:lambda=0.25,0.5,1,20", "projection-map:tau=10,200")
+AS_IN_PAPER = {"beam": PAPER_BEAM, "trust_transcripts": True}
 KALDI_SGMM_COST = 7.3  # times its LDA+MLLT step, measured on learners with a build from source
 
 
@@ -66,10 +68,14 @@ def model(name: str, corpus: str) -> voicefit.Model:
     return trained(given.corpora / corpus, given.work / f"{name}-{corpus}.model", given.jobs, **MODELS[name])
 
 
+def tests(corpus: str) -> list[Utterance]:
+    return voicefit.read_corpus(given.corpora / corpus / "eval")
+
+
 def grid(part: str, name: str, corpus: str, methods: list[tuple[str, tuple[int, ...]]]) -> dict:
     """The report, with its cells by (method, seconds)."""
     path, made = given.work / f"{part}-{name}-{corpus}.json", partial(model, name, corpus)
-    report = compared(path, made, given.corpora / corpus, methods=methods, beam=PAPER_BEAM, jobs=given.jobs)
+    report = compared(path, made, given.corpora / corpus, methods=methods, **AS_IN_PAPER, jobs=given.jobs)
     return report | {(cell["method"], cell["seconds"]): cell for cell in report["cells"]}
 
 
@@ -77,7 +83,7 @@ def tuning() -> None:
     columns = []
     for corpus in LENGTHS:
         hold_out.main(given.corpora / corpus, held := given.work / f"held-out-{corpus}")
-        made, options = partial(trained, held, held / "sgmm.model", given.jobs, base="sgmm"), {"beam": PAPER_BEAM}
+        made, options = partial(trained, held, held / "sgmm.model", given.jobs, base="sgmm"), AS_IN_PAPER
         report = compared(held / "tuning.json", made, held, methods=TUNED, seconds=[40], jobs=given.jobs, **options)
         columns.append({"none": report["unadapted_wer"]} | {cell["method"]: cell["wer"] for cell in report["cells"]})
     rows = ([f"`{spec}`", *(f"{column[spec]:.1f}" for column in columns)] for spec in columns[0])
@@ -86,7 +92,7 @@ def tuning() -> None:
 
 def heard(name: str, corpus: str) -> dict[str, str]:
     path = given.work / f"heard-{name}-{corpus}.json"
-    return kept(path, lambda: transcribed(model(name, corpus), given.corpora / corpus, {}))
+    return kept(path, lambda: transcribed(model(name, corpus), tests(corpus), {}))
 
 
 def unadapted() -> None:
@@ -117,7 +123,7 @@ def tables() -> None:
 
 
 def curve_grid(corpus: str) -> dict:
-    methods = [(spec, LENGTHS[corpus]) for spec in ("state-map", "state-l1")] + [(spec, (10, 20)) for spec in ADDITIONS]
+    methods = [(spec, LENGTHS[corpus]) for spec in ("state-map", "state-l1")] + list(ADDITIONS.items())
     return grid("curve", "sgmm", corpus, methods)
 
 
@@ -160,7 +166,8 @@ def additions() -> None:
 
     rows = (
         [f"`{spec}`, {n} s", *(against_l1(spec, n, some) for some in (grids[:1], grids[1:], grids))]
-        for spec, n in product(ADDITIONS, (10, 20))
+        for spec, lengths in ADDITIONS.items()
+        for n in lengths
     )
     print_table(["less `state-l1`", *LENGTHS, "both"], rows)
 
@@ -181,7 +188,7 @@ def updates(corpus: str) -> dict:
             started = time.process_time()
             updated[name] = voicefit.adapt(sgmm, [utterance], update=updated[name])
             cpu, seconds = cpu + time.process_time() - started, seconds + soundfile.info(utterance.audio).duration
-    score = voicefit.score(folder / "eval", *(transcribed(sgmm, folder, made) for made in (updated, at_once)))
+    score = voicefit.score(folder / "eval", *(transcribed(sgmm, tests(corpus), made) for made in (updated, at_once)))
     return {"updated": score.wer, "at once": score.against.wer, "times real time": seconds / cpu}
 
 

@@ -28,7 +28,7 @@ def main(corpora: Path, cmudict: Path, output: Path = BUNDLED_MODEL) -> None:
         for utterance in voicefit.read_corpus(corpora / corpus / "train")
     ]
     lm = corpora / "books" / "lm.arpa"
-    model = voicefit.train(utterances, cmudict, recipe="triphone", lm=lm, states=STATES, gaussians=GAUSSIANS)
+    model = voicefit.train(utterances, cmudict, lm=lm, states=STATES, gaussians=GAUSSIANS)
     replace(model, about=model.about | {"credits": CREDITS}).save(output)
 
 

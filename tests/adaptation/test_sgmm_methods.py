@@ -6,7 +6,7 @@ from toys import draw_sgmm, random_sgmm, toy_model
 
 from voicefit.acoustic.sgmm_scorer import SgmmScorer
 from voicefit.acoustic.sgmm_statistics import SgmmStats
-from voicefit.adaptation.fmllr import FullFmllr
+from voicefit.adaptation.fmllr import Fmllr
 from voicefit.adaptation.state_vectors import L1Vectors, MapVectors, MlVectors
 from voicefit.adaptation.subspace import MapProjections, MlMixing, MlProjections, SpeakerVector
 from voicefit.model.changes import Adapted, vector_regressors
@@ -78,5 +78,5 @@ def test_fmllr_recovers_a_known_transform_under_full_covariances(rng, base, spea
     clean, states = draw_sgmm(rng, base.sgmm, 30_000)
     truth = np.eye(4, 5) + 0.2 * rng.standard_normal((4, 5))
     heard = np.linalg.solve(truth[:, :-1], (clean - truth[:, -1]).T).T.astype(np.float32)
-    stats = SgmmStats.gather(base.sgmm, heard, SgmmScorer(base.sgmm).share(clean, states))
-    np.testing.assert_allclose(FullFmllr(tau=0).estimate(base, stats).transform.matrix, truth, atol=0.04)
+    stats = Fmllr.statistics.gather(base.sgmm, heard, SgmmScorer(base.sgmm).share(clean, states))
+    np.testing.assert_allclose(Fmllr(tau=0).estimate(base, stats).transform.matrix, truth, atol=0.04)

@@ -4,6 +4,7 @@ The map W has rows wᵢ and square part A. The auxiliary function is β log|det 
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +16,8 @@ from voicefit.base.arrays import Floats, run_starts
 from voicefit.base.kernels import vector_kernel
 
 _RIDGE = 1e-6
+_CLIMBS = 60
+_SMALLEST_GAIN = 1e-4  # a frame
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,8 @@ class TransformStats:
     count: float  # β
     linear: Floats  # (dim, width) the kᵢ
     quadratic: Floats  # (dim, width, width) the Gᵢ
+    # Full covariances add -½ wᵢᵀ Gᵢⱼ wⱼ for each i ≠ j. (dim, width, dim × width): those Gᵢⱼ, in rows.
+    coupling: Floats | None = None
 
     @classmethod
     def gather(cls, gmm: Gmm, features: Floats, posteriors: Posteriors) -> "TransformStats":
@@ -32,7 +37,7 @@ class TransformStats:
         precisions = np.add.reduceat(weighted, starts)
         targets = np.add.reduceat(weighted * gmm.means[posteriors.gaussians], starts)
         linear = targets.T.astype(np.float64) @ extended
-        return cls(float(len(starts)), linear, weighted_scatters(extended, precisions))
+        return cls(float(posteriors.shares.sum(dtype=np.float64)), linear, weighted_scatters(extended, precisions))
 
     @classmethod
     def gather_centred(cls, gmm: Gmm, features: Floats, posteriors: Posteriors) -> "TransformStats":
@@ -43,7 +48,39 @@ class TransformStats:
         return cls(count, np.zeros((gmm.dim, gmm.dim)), weighted_scatters(residuals, precisions))
 
     def __add__(self, other: "TransformStats") -> "TransformStats":
-        return TransformStats(self.count + other.count, self.linear + other.linear, self.quadratic + other.quadratic)
+        sums = self.count + other.count, self.linear + other.linear, self.quadratic + other.quadratic
+        couplings = [each for each in (self.coupling, other.coupling) if each is not None]
+        return TransformStats(*sums, np.sum(couplings, axis=0) if couplings else None)
+
+    def bend(self, matrix: Floats) -> Floats:
+        """How the quadratic terms' gradient falls with W."""
+        bent = (self.quadratic @ matrix[..., None])[..., 0]
+        return bent if self.coupling is None else bent + self.coupling @ matrix.ravel().astype(self.coupling.dtype)
+
+    def climb(self, ease: Callable[[Floats], Floats], pull: Callable[[Floats], Floats] = np.zeros_like) -> Floats:
+        """By conjugate gradients from the identity, within the steps that `ease` makes of gradients.
+
+        `pull` is the precision of a prior at the identity, times a step.
+        """
+        matrix = np.eye(*self.linear.shape)
+        quadratic = self.linear - self.bend(matrix)  # the gradient, but for the determinant's
+        direction, last, size = np.zeros_like(matrix), np.zeros_like(matrix), math.inf
+        for _ in range(_CLIMBS):
+            inverse, gradient = np.linalg.inv(matrix[:, :-1]), quadratic.copy()
+            gradient[:, :-1] += self.count * inverse.T
+            eased = ease(gradient)
+            direction = eased + max(0, np.vdot(eased, gradient - last) / size) * direction
+            last, size = gradient, float(np.vdot(eased, gradient))
+            if size <= 0:
+                break
+            bent, turn = self.bend(direction) + pull(direction), inverse @ direction[:, :-1]
+            curvature, slope = np.vdot(direction, bent), np.vdot(gradient, direction)
+            length = slope / (max(curvature + self.count * np.vdot(turn, turn.T), curvature / 2) + 1e-30)
+            length /= max(1, 1.5 * abs(length) * np.linalg.norm(turn))  # so that A never passes through a singular one
+            matrix, quadratic = matrix + length * direction, quadratic - length * bent
+            if length * slope < _SMALLEST_GAIN * self.count:
+                break
+        return matrix
 
     def with_prior(self, frames: float) -> "TransformStats":
         """Add imagined frames, spread like the real ones but uncorrelated, for which the identity is the best map."""
@@ -54,14 +91,11 @@ class TransformStats:
         )
 
     def auxiliary(self, matrix: Floats) -> float:
-        fit = np.vdot(matrix, self.linear) - 0.5 * np.einsum("ij,ijk,ik", matrix, self.quadratic, matrix)
+        fit = np.vdot(matrix, self.linear) - 0.5 * np.vdot(matrix, self.bend(matrix))
         return float(self.count * np.linalg.slogdet(matrix[:, : len(matrix)])[1] + fit)
 
-    def maximise(self, sweeps: int, coupling: Floats | None = None) -> Floats:
-        """Start from the identity and update each row in turn, `sweeps` times.
-
-        Full covariances add -½ wᵢᵀ Gᵢⱼ wⱼ for each i ≠ j. `coupling` is (dim, width, dim × width): those Gᵢⱼ in rows.
-        """
+    def maximise(self, sweeps: int) -> Floats:
+        """Start from the identity and update each row in turn, `sweeps` times."""
         dim, width = self.linear.shape
         matrix = np.eye(dim, width)
         # A faint pull towards the identity keeps singular statistics solvable.
@@ -69,7 +103,7 @@ class TransformStats:
         inverses = np.linalg.inv(self.quadratic + ridge[:, None, None] * np.eye(width))
         anchors = np.einsum("ijk,ik->ij", inverses, self.linear + ridge[:, None] * matrix)
         cofactors, steps = np.eye(dim), sweeps * dim * (self.count > 0)
-        if coupling is None:
+        if (coupling := self.coupling) is None:
             _update_rows(matrix, cofactors, inverses, anchors, self.count, 0, steps)
             return matrix
         uncoupled = anchors.copy()

@@ -7,8 +7,9 @@ from itertools import product
 
 from voicefit.acoustic.gmm import Gmm
 from voicefit.acoustic.sgmm import Sgmm
-from voicefit.adaptation.fmllr import Fmllr, FullFmllr
-from voicefit.adaptation.means import L1Means, MapMeans, MlMeans
+from voicefit.adaptation.blending import Blending
+from voicefit.adaptation.fmllr import BasisFmllr, Fmllr, MapFmllr
+from voicefit.adaptation.means import L1Means, MapMeans, MlMeans, TreeMeans
 from voicefit.adaptation.method import Method
 from voicefit.adaptation.mllr import Mllr
 from voicefit.adaptation.reduced_mllr import IcaMllr, PcaMllr
@@ -18,23 +19,29 @@ from voicefit.base.errors import UsageError
 from voicefit.base.settings import with_settings
 from voicefit.model.model import Acoustic
 
+_ANY_MODEL: dict[str, Method | str] = {
+    "none": "",
+    "fmllr": Fmllr(),
+    "basis-fmllr": BasisFmllr(),
+    "map-fmllr": MapFmllr(),
+}
 # For each kind of model. Text stands for the chain that it spells.
 METHODS: dict[type[Acoustic], dict[str, Method | str]] = {
     Gmm: {
-        "auto": "fmllr:min_frames=1500+map",
-        "none": "",
-        "fmllr": Fmllr(),
+        "auto": "blend+map-fmllr+tree-map",
+        **_ANY_MODEL,
         "mllr": Mllr(),
         "mllr-pca": PcaMllr(),
         "mllr-ica": IcaMllr(),
         "ml": MlMeans(),
         "map": MapMeans(),
         "l1": L1Means(),
+        "blend": Blending(),
+        "tree-map": TreeMeans(),
     },
     Sgmm: {
-        "auto": "fmllr:min_frames=1500+state-l1:share=true",
-        "none": "",
-        "fmllr": FullFmllr(),
+        "auto": "map-fmllr+state-l1:share=true",
+        **_ANY_MODEL,
         "state-ml": MlVectors(),
         "state-map": MapVectors(),
         "state-l1": L1Vectors(),
@@ -59,6 +66,10 @@ class Link:
 
 def parse_chain(spec: str, acoustic: Acoustic) -> list[Link]:
     return [link for part in spec.split("+") for link in _parse_part(part.strip(), acoustic)]
+
+
+def is_auto(spec: str) -> bool:
+    return spec.strip().lower() == "auto"
 
 
 def expand_lists(spec: str) -> Iterator[str]:

@@ -1,61 +1,75 @@
-"""Feature-space MLLR: one affine transform of the features (Gales 1998)."""
+"""Feature-space MLLR: one affine transform of the features (Gales 1998), free, in a basis, or under a learned prior."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
 from voicefit.acoustic.affine import Affine
-from voicefit.acoustic.sgmm import Sgmm
-from voicefit.acoustic.sgmm_statistics import SgmmStats
-from voicefit.acoustic.symmetric import pack, unpack
+from voicefit.acoustic.transform_priors import TransformBasis, TransformPrior
 from voicefit.acoustic.transform_stats import TransformStats
+from voicefit.adaptation.feature_stats import FeatureStats
+from voicefit.adaptation.transform_learning import flat_prior
 from voicefit.base.arrays import Floats
-from voicefit.model.changes import Adapted, FeatureTransform
+from voicefit.model.changes import Adapted, FeatureTransform, half
 
 
 @dataclass(frozen=True)
-class Fmllr:
+class _OfFeatures:
+    statistics: ClassVar = FeatureStats
+    moves_features: ClassVar = True
+    uses_pauses: ClassVar = False
+    passes: ClassVar = 3
+
+
+@dataclass(frozen=True)
+class Fmllr(_OfFeatures):
     """`tau` is the weight, in frames, of a prior that nothing changes. At 0 the estimate is maximum likelihood."""
 
     tau: float = 200.0
     min_frames: int = 200
 
-    statistics: ClassVar[Any] = TransformStats
-    moves_features: ClassVar = True
-    uses_pauses: ClassVar = False
-    passes: ClassVar = 3
     sweeps: ClassVar = 20
 
-    def estimate(self, adapted: Adapted, stats: Any) -> FeatureTransform:
-        return self._maximised(stats)
+    def estimate(self, adapted: Adapted, stats: TransformStats) -> FeatureTransform:
+        return FeatureTransform(Affine(stats.with_prior(self.tau).maximise(self.sweeps).astype(np.float32)))
 
-    def _maximised(self, stats: TransformStats, coupling: Floats | None = None) -> FeatureTransform:
-        matrix = stats.with_prior(self.tau).maximise(self.sweeps, coupling)
+
+@dataclass(frozen=True)
+class BasisFmllr(_OfFeatures):
+    """Maximum likelihood within the first `eta` × frames of a learned basis (Povey and Yao 2012)."""
+
+    eta: float = 0.2
+
+    min_frames: ClassVar = 1
+
+    def estimate(self, adapted: Adapted, stats: TransformStats) -> FeatureTransform:
+        steps = adapted.prior("transform-basis", TransformBasis).steps[: int(self.eta * stats.count)].astype(np.float64)
+        matrix = stats.climb(lambda gradient: (steps @ gradient.ravel() @ steps).reshape(gradient.shape))
         return FeatureTransform(Affine(matrix.astype(np.float32)))
 
 
 @dataclass(frozen=True)
-class FullFmllr(Fmllr):
-    """For an SGMM, whose full covariances couple the rows of the transform."""
+class MapFmllr(_OfFeatures):
+    """Under a prior learned from the training speakers. `tau` is its weight, in frames, where they did not differ.
 
-    statistics: ClassVar = SgmmStats
+    `weight` multiplies its precision where they did: frames overlap, and so claim more certainty than they have.
+    """
 
-    def estimate(self, adapted: Adapted, stats: SgmmStats) -> FeatureTransform:
-        return self._maximised(*coupled_stats(adapted.sgmm, stats))
+    tau: float = 1500.0
+    weight: float = 8.0
 
+    min_frames: ClassVar = 1
 
-def coupled_stats(sgmm: Sgmm, stats: SgmmStats) -> tuple[TransformStats, Floats]:
-    """The Gᵢᵢ and kᵢ of the rows, and the Gᵢⱼ between them."""
-    seen, rows = np.flatnonzero(stats.occupancies), np.arange(sgmm.dim)
-    precisions, shifts, centred = sgmm.subspace.precisions[seen], sgmm.shifts[seen], stats.scatters[seen]
-    # The statistics are of x less the speaker's shift, and the transform is of x.
-    unshift = np.tile(np.eye(sgmm.dim + 1), (len(seen), 1, 1))
-    unshift[:, :-1, -1] = shifts
-    means = sgmm.subspace.projections[seen] @ stats.crosses[seen].mT + shifts[..., None] * centred[:, -1:]
-    linear = (precisions @ means @ unshift.mT).sum(axis=0)
-    packed = pack(precisions).T @ pack(unshift @ centred @ unshift.mT).astype(np.float32)
-    blocks = unpack(unpack(packed).transpose(1, 2, 0)).transpose(2, 0, 3, 1).copy()  # (dim, width, dim, width)
-    own = TransformStats(float(stats.occupancies.sum()), linear, blocks[rows, :, rows].astype(np.float64))
-    blocks[rows, :, rows] = 0
-    return own, blocks.reshape(sgmm.dim, sgmm.dim + 1, -1)
+    def estimate(self, adapted: Adapted, stats: TransformStats) -> FeatureTransform:
+        prior = (
+            adapted.prior("transform", TransformPrior) if adapted.has_prior("transform") else flat_prior(adapted.gmm)
+        )
+        return FeatureTransform(Affine(half(self.matrix(prior, stats))))
+
+    def matrix(self, prior: TransformPrior, stats: TransformStats) -> Floats:
+        tau, weight = max(self.tau, 1.0), max(self.weight, 0.01)
+        return stats.climb(
+            lambda gradient: prior.ease(gradient, tau, weight, stats.count),
+            lambda step: prior.pull(step, tau, weight),
+        )

@@ -7,20 +7,42 @@ import numpy as np
 
 from voicefit.acoustic.statistics import GmmStats
 from voicefit.base.arrays import Floats
-from voicefit.model.changes import Adapted, MeanOffsets
+from voicefit.model.changes import Adapted, MeanOffsets, SharedOffsets, half
 
 _FEWEST_FRAMES = 0.1  # Gaussians with less would hardly move under a prior, and would double the profile
+_FEWEST_TO_SHARE = 0.5
+_STEP = 1.5  # of stored evidence, in units of its own noise
 
 
 @dataclass(frozen=True)
-class MlMeans:
-    """Move each mean to the average of its frames."""
-
+class _OfMeans:
     statistics: ClassVar = GmmStats
     moves_features: ClassVar = False
     uses_pauses: ClassVar = True
     passes: ClassVar = 1
     min_frames: ClassVar = 1
+
+
+@dataclass(frozen=True)
+class TreeMeans(_OfMeans):
+    """Each level's offset is shrunk towards its parent's, by so many frames (after Shinoda and Lee 2001)."""
+
+    gaussian: float = 15.0
+    state: float = 60.0
+    hmm_state: float = 120.0
+    phone: float = 200.0
+
+    def estimate(self, adapted: Adapted, stats: GmmStats) -> SharedOffsets:
+        seen = np.flatnonzero(stats.counts > _FEWEST_TO_SHARE)
+        surprises = stats.residuals(adapted.gmm, seen) / np.sqrt(stats.counts[seen, None] * adapted.gmm.variances[seen])
+        stepped = np.clip(np.rint(surprises / _STEP), -127, 127).astype(np.int8)
+        taus = tuple(max(tau, 1e-3) for tau in (self.gaussian, self.state, self.hmm_state, self.phone))
+        return SharedOffsets(seen.astype(np.int32), half(stats.counts[seen]), stepped, _STEP, taus)
+
+
+@dataclass(frozen=True)
+class MlMeans(_OfMeans):
+    """Move each mean to the average of its frames."""
 
     def estimate(self, adapted: Adapted, stats: GmmStats) -> MeanOffsets:
         seen = np.flatnonzero(stats.counts > _FEWEST_FRAMES)

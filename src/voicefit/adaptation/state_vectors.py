@@ -84,7 +84,7 @@ class L1Vectors(MlVectors):
     each with less penalty on the entries that moved most (Candès, Wakin and Boyd 2008).
     """
 
-    lambda_: float = 1.0
+    lambda_: float = 0.5
     weighted: bool = False
     reweight: int = 0
     solver: Literal["coordinate", "gpsr"] = "coordinate"

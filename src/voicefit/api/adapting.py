@@ -9,12 +9,11 @@ from voicefit.base.errors import UsageError, VoicefitError, stop_at
 from voicefit.base.files import PathLike
 from voicefit.base.workers import Workers, one_blas_thread
 from voicefit.corpus.reading import CorpusLike, by_speaker, read_corpus
-from voicefit.enrolment.enrol import enrol
+from voicefit.enrolment.enrol import Enroller
 from voicefit.model.loading import load_profile, profile_path
 from voicefit.model.model import Model
 from voicefit.model.profile import Kept, Profile
 from voicefit.model.speech import Speech
-from voicefit.search.network import Network, network_for
 
 log = logging.getLogger(__name__)
 
@@ -28,9 +27,13 @@ def adapt(
     keep: bool = False,
     update: Profile | None = None,
     check: bool | None = None,
+    trust_transcripts: bool = False,
     on_error: Callable[[VoicefitError], None] = stop_at,
 ) -> Profile:
     """Fit `model` to the one speaker of `corpus`. Naming a `speaker` says that all of it is theirs.
+
+    A recording with no transcript is recognised. One that does not sound like its transcript is left out, unless you
+    `trust_transcripts`.
 
     With `keep`, the profile keeps the speech's features and transcripts. Such a profile can be given as `update`, for
     a new one that fits its speech and `corpus` together. `method` defaults to that profile's, or else to `auto`.
@@ -42,7 +45,8 @@ def adapt(
         raise UsageError(f"update is a {type(update).__name__}.\nOpen a file with voicefit.load_profile.")
     kept = _kept(model, update, f"the profile of {update.speaker}") if update else None
     method, earlier = _starting_point(method, keep, kept)
-    chain, utterances = parse_chain(method, model.plain), read_corpus(corpus)
+    parse_chain(method, model.plain)
+    utterances = read_corpus(corpus)
     speakers = [speaker] if speaker else list(by_speaker(utterances))
     if len(speakers) > 1:
         raise UsageError(
@@ -50,9 +54,9 @@ def adapt(
             "Call adapt_speakers for a profile each, or pass speaker=NAME if they are one person."
         )
     name = update.speaker if update and not speaker else speakers[0]
-    network = _network(model) if chain and (not update if check is None else check) else None
+    enroller = Enroller(model, not update if check is None else check, trust_transcripts, on_error)
     with one_blas_thread():
-        return enrol(model, name, utterances, method, earlier, network, on_error)
+        return enroller.enrol(name, utterances, method, earlier)
 
 
 def adapt_speakers(
@@ -63,14 +67,16 @@ def adapt_speakers(
     keep: bool = False,
     update: PathLike | None = None,
     check: bool = True,
+    trust_transcripts: bool = False,
     jobs: int | None = None,
     on_error: Callable[[VoicefitError], None] = stop_at,
 ) -> Iterator[Profile]:
     """As `adapt`, for each speaker of `corpus` in turn. `update` is a folder of profiles; a new speaker starts one."""
-    chain, speakers = parse_chain(method or "auto", model.plain), by_speaker(read_corpus(corpus))
+    parse_chain(method or "auto", model.plain)
+    speakers = by_speaker(read_corpus(corpus))
     if update is not None and not Path(update).is_dir():
         raise UsageError(f"{update} is not a folder of profiles to update.\nMake one with adapt --keep.")
-    network = _network(model) if check and chain else None
+    enroller = Enroller(model, check, trust_transcripts, on_error)
 
     def fit(name: str) -> Profile | None:
         kept = None
@@ -83,7 +89,7 @@ def adapt_speakers(
         elif update is not None:
             log.warning("%s has no profile for %s, who starts a new one.", update, name)
         spec, earlier = _starting_point(method, keep or update is not None, kept)
-        return enrol(model, name, speakers[name], spec, earlier, network, on_error)
+        return enroller.enrol(name, speakers[name], spec, earlier)
 
     return filter(None, Workers(jobs).map(fit, speakers))
 
@@ -105,7 +111,3 @@ def _starting_point(method: str | None, keep: bool, kept: Kept | None) -> tuple[
     if method is None:
         method = kept.method if kept else "auto"
     return method, kept.speech if kept else () if keep else None
-
-
-def _network(model: Model) -> Network | None:
-    return network_for(model, model.search) if model.language_model else None

@@ -12,6 +12,7 @@ from voicefit.base.errors import UsageError, VoicefitError, stop_at
 from voicefit.base.files import PathLike, write_text
 from voicefit.base.workers import Workers
 from voicefit.corpus.reading import CorpusLike, read_corpus
+from voicefit.enrolment.enrol import Enroller
 from voicefit.evaluation.grid import Condition, run_trial
 from voicefit.evaluation.page import report_page
 from voicefit.evaluation.report import Report, summarise
@@ -35,6 +36,7 @@ def compare(
     seconds: Lengths = (5, 10, 20, 40),
     beam: float | None = None,
     lm_weight: float | None = None,
+    trust_transcripts: bool = False,
     jobs: int | None = None,
     on_error: Callable[[VoicefitError], None] = stop_at,
 ) -> Report:
@@ -55,8 +57,8 @@ def compare(
             told.add(str(error))
             on_error(error)
 
-    results = []
-    for result in workers.map(lambda trial: run_trial(model, network, conditions, trial, tell_once), trials):
+    results, enroller = [], Enroller(model, False, trust_transcripts, tell_once)
+    for result in workers.map(lambda trial: run_trial(enroller, network, conditions, trial), trials):
         results.append(result)
         log.info("compared %s (%d of %d)", result.speaker, len(results), len(trials))
     return summarise(model.fingerprint, tests is None, conditions, results)
@@ -72,12 +74,11 @@ def _conditions(model: Model, methods: Iterable[str | tuple[str, Lengths]], seco
     lengths: dict[str, set[float]] = {}
     for listed, own in ((method, seconds) if isinstance(method, str) else method for method in methods):
         for spec in expand_lists(listed):
+            parse_chain(spec, model.plain)
             lengths.setdefault(spec, set()).update(own)
             if sum(map(len, lengths.values())) > _MOST_CELLS:
                 raise UsageError(f"these methods and lengths make over {_MOST_CELLS} cells, each a pass of decoding.")
-    conditions = [
-        Condition(spec, parse_chain(spec, model.plain), length) for spec in lengths for length in sorted(lengths[spec])
-    ]
+    conditions = [Condition(spec, length) for spec in lengths for length in sorted(lengths[spec])]
     if not conditions or not all(0 < condition.seconds < math.inf for condition in conditions):
         raise UsageError("give at least one method, and lengths of enrolment above 0, such as 5,10,20.")
     return conditions

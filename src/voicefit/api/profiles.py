@@ -1,11 +1,14 @@
 """Finding the profile of each speaker in a batch."""
 
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
 
+from voicefit.api.adapting import adapt_speakers
 from voicefit.base.errors import VoicefitError
+from voicefit.corpus.reading import by_speaker
+from voicefit.corpus.utterance import Utterance
 from voicefit.model.loading import load_profile, profile_path
 from voicefit.model.model import Model
 from voicefit.model.profile import Profile
@@ -13,10 +16,20 @@ from voicefit.model.profile import Profile
 log = logging.getLogger(__name__)
 
 
-def profile_finder(model: Model, source: Path | None, speakers: Iterable[str]) -> Callable[[str], Profile | None]:
+def enrolled_profiles(model: Model, utterances: list[Utterance], jobs: int | None) -> Callable[[str], Profile | None]:
+    """Each speaker's, from those of these utterances that have transcripts. The caller meets any bad file itself."""
+    transcribed = [utterance for utterance in utterances if utterance.transcript is not None]
+    made = (
+        adapt_speakers(model, transcribed, check=False, jobs=jobs, on_error=lambda error: None) if transcribed else ()
+    )
+    return {profile.speaker: profile for profile in made}.get
+
+
+def profile_finder(model: Model, source: Path | None, utterances: list[Utterance]) -> Callable[[str], Profile | None]:
     """A file serves every speaker, and a folder gives each their own. All are checked now, before any long work."""
     if source is None:
         return lambda speaker: None
+    speakers = by_speaker(utterances)
     paths = {speaker: profile_path(source, speaker) if source.is_dir() else source for speaker in speakers}
     if source.is_dir() and (without := [speaker for speaker, path in paths.items() if not path.exists()]):
         listed = ", ".join(without[:10])

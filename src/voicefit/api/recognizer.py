@@ -1,6 +1,6 @@
 """Transcribing and aligning."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from voicefit.acoustic.scorer import Scorer
 from voicefit.base.errors import UsageError
@@ -13,10 +13,9 @@ from voicefit.model.model import Model
 from voicefit.model.profile import Profile
 from voicefit.model.scoring import scorer_for
 from voicefit.model.speech import Speech
-from voicefit.search.decoder import decode
 from voicefit.search.forced import TranscribedSpeech
-from voicefit.search.lattice import build_lattice
 from voicefit.search.network import Network, network_for
+from voicefit.search.recognising import recognise
 from voicefit.search.results import Result, Word
 
 _SCORERS_KEPT = 8
@@ -60,14 +59,9 @@ class Recognizer:
         with one_blas_thread():
             scorer, sound = self._scorer(profile), self._load(audio)
             features, network = self.model.front_end(sound), self.prepare()
-            decoding = decode(network, scorer.prepare(features))
-            lattice = build_lattice(network, decoding) if confidence and decoding.best else None
-        words = []
-        for leaf, stop, previous in decoding.words()[["leaf", "frame", "previous"]].tolist():
-            start = int(decoding.ends["frame"][previous])
-            times = (self.model.front_end.framing.boundary(t, len(features), sound.seconds) for t in (start, stop))
-            posterior = lattice.confidence(network.lm_words[leaf], start, stop) if lattice else None
-            words.append(Word(network.spellings[leaf], next(times), next(times), posterior))
+            heard = recognise(network, scorer.prepare(features), confidence)
+        time = partial(self.model.front_end.framing.boundary, frames=len(features), duration=sound.seconds)
+        words = (Word(word.spelling, time(word.start), time(word.stop), word.confidence) for word in heard)
         return Result(tuple(words), sound.seconds)
 
     def align(self, audio: AudioLike | Utterance, text: str, profile: Profile | None = None) -> Result:

@@ -22,6 +22,7 @@ def compare(
     lm: Path | None = None,
     beam: float | None = None,
     lm_weight: float | None = None,
+    trust_transcripts: bool = False,
     choice: ModelChoice = BUNDLED,
     jobs: Jobs = None,
 ) -> None:
@@ -46,6 +47,8 @@ def compare(
         As for `transcribe`.
     lm_weight
         As for `transcribe`.
+    trust_transcripts
+        As for `adapt`.
     """
     try:
         lengths = [float(length) for length in seconds.split(",")]
@@ -63,6 +66,7 @@ def compare(
         seconds=lengths,
         beam=beam,
         lm_weight=lm_weight,
+        trust_transcripts=trust_transcripts,
         jobs=jobs,
         on_error=report,
     )

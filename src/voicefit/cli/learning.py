@@ -51,10 +51,11 @@ def adapt(
     update: Path | None = None,
     lm: Path | None = None,
     no_check: bool = False,
+    trust_transcripts: bool = False,
     choice: ModelChoice = BUNDLED,
     jobs: Jobs = None,
 ) -> None:
-    """Write a profile for each speaker, and say whether it helped.
+    """Write a profile for each speaker, and say whether it helped. Audio with no transcript is recognised first.
 
     Parameters
     ----------
@@ -71,6 +72,8 @@ def adapt(
         An n-gram in the ARPA format to check with, in place of the model's.
     no_check
         Do not count errors before and after, which takes most of the time.
+    trust_transcripts
+        Use every recording that aligns, even one that does not sound like its transcript.
     """
     from voicefit.model.loading import profile_path
 
@@ -78,24 +81,28 @@ def adapt(
         raise UsageError("there is no folder for the profiles.\nGive one with -o, or with --update to add to them.")
     require_output_folder(output)
     model = choice.load(lm)
-    if not (no_check or model.language_model):
-        log.warning("this model has no language model, so the profiles are not checked.\nGive one with --lm.")
-    for profile in voicefit.adapt_speakers(
-        model, corpus, method, keep=keep, update=update, check=not no_check, jobs=jobs, on_error=report
-    ):
+    checks = {"check": not no_check, "trust_transcripts": trust_transcripts}
+    profiles = voicefit.adapt_speakers(
+        model, corpus, method, keep=keep, update=update, **checks, jobs=jobs, on_error=report
+    )
+    for profile in profiles:
         path = profile_path(output, profile.speaker)
         profile.save(path)
         facts = f"{profile.speech_seconds:.1f} s of speech, {profile.method}, {path.stat().st_size / 1000:.0f} kB"
-        print(f"{profile.speaker}: {_verdict(profile)} ({facts})", flush=True)
+        left_out = f"; left out: {', '.join(profile.left_out)}" if profile.left_out else ""
+        print(f"{profile.speaker}: {_verdict(profile)} ({facts}){left_out}", flush=True)
 
 
 def _verdict(profile: "voicefit.Profile") -> str:
-    if not profile.changes:
-        return "empty profile, which changes nothing"
+    empty = "" if profile.changes else "; empty profile, which changes nothing"
     if not (check := profile.check):
-        return "not checked"
-    verdict = "helped" if profile.helped else "did not help"
-    return f"{verdict}, {check.errors_before} errors before and {check.errors_after} after in {check.words} words"
+        return ("not checked" if profile.speech_seconds else "no usable speech") + empty
+    scores = f"likelihood {check.gain:+.1f} a frame on {check.words} unseen words"
+    verdict = "helped" if check.helped else "did not help"
+    if check.errors_before is not None and check.errors_after is not None:
+        scores += f", {check.errors_before} errors before and {check.errors_after} after"
+        verdict = f"probably {verdict}" if check.helped != (check.errors_after < check.errors_before) else verdict
+    return f"{verdict}, {scores}{empty}"
 
 
 def train(

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import voicefit
-from voicefit.base.errors import VoicefitError
+from voicefit.base.errors import UsageError, VoicefitError
 from voicefit.base.files import write_text
 from voicefit.cli.console import log, report
 from voicefit.cli.options import (
@@ -56,6 +56,7 @@ def transcribe(
     output
         Write to this file. With `.json` or `.ctm`, each word has its times and confidence.
     """
+    from voicefit.api.profiles import profile_finder
     from voicefit.formats.transcripts import format_for
 
     form, utterances = format_for(output), voicefit.read_corpus(corpus)
@@ -69,7 +70,7 @@ def transcribe(
     def hear(utterance: "Utterance", own: "voicefit.Profile | None") -> tuple[str, "voicefit.Result"]:
         return utterance.name, recognizer.transcribe(utterance, own, confidence=form.needs_confidence)
 
-    results = _batch(hear, utterances, recognizer.model, profile, jobs)
+    results = _batch(hear, utterances, profile_finder(recognizer.model, profile, utterances), jobs)
     if not output:
         for line in form.lines(results):
             print(line, flush=True)
@@ -83,6 +84,7 @@ def align(
     *,
     output: Annotated[Path, OUTPUT],
     profile: ProfileSource = None,
+    adapt: bool = False,
     choice: ModelChoice = BUNDLED,
     jobs: Jobs = None,
 ) -> None:
@@ -92,9 +94,14 @@ def align(
     ----------
     output
         The folder to write to, in the layout of the input.
+    adapt
+        First enrol each speaker on these very recordings.
     """
+    from voicefit.api.profiles import enrolled_profiles, profile_finder
     from voicefit.formats.textgrid import require_replaceable
 
+    if adapt and profile:
+        raise UsageError("--adapt makes its own profiles.\nLeave out --adapt or --profile.")
     require_output_folder(output)
     utterances, recognizer = voicefit.read_corpus(corpus), voicefit.Recognizer(choice.load())
 
@@ -105,7 +112,11 @@ def align(
         voicefit.write_textgrid(path, result)
         return result.unknown_words
 
-    unknown = list(_batch(write, utterances, recognizer.model, profile, jobs))
+    if adapt:
+        profile_of = enrolled_profiles(recognizer.model, utterances, jobs)
+    else:
+        profile_of = profile_finder(recognizer.model, profile, utterances)
+    unknown = list(_batch(write, utterances, profile_of, jobs))
     if words := list(dict.fromkeys(word for some in unknown for word in some)):
         log.warning(
             "%d words are not in the lexicon, and have the phone spn: %s\nGive their phones with --extra-lexicon.",
@@ -118,14 +129,11 @@ def align(
 def _batch(
     work: Callable[["Utterance", "voicefit.Profile | None"], Done],
     utterances: list["Utterance"],
-    model: "voicefit.Model",
-    profiles: Path | None,
+    profile_of: Callable[[str], "voicefit.Profile | None"],
     jobs: int | None,
 ) -> Iterator[Done]:
-    from voicefit.api.profiles import profile_finder
     from voicefit.base.workers import Workers
 
-    profile_of = profile_finder(model, profiles, (utterance.speaker for utterance in utterances))
     for outcome in Workers(jobs).attempt(lambda u: work(u, profile_of(u.speaker)), utterances):
         if isinstance(outcome, VoicefitError):
             report(outcome)

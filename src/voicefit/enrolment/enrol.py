@@ -2,78 +2,102 @@
 
 import logging
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-import numpy as np
-
-from voicefit.adaptation.chains import Link, parse_chain
+from voicefit.adaptation.chains import is_auto, parse_chain
+from voicefit.adaptation.fmllr import MapFmllr
 from voicefit.base.errors import VoicefitError
-from voicefit.corpus.audio import Audio
 from voicefit.corpus.utterance import Utterance
 from voicefit.enrolment.check import cross_validate
-from voicefit.enrolment.fitting import Take, fit_chain
+from voicefit.enrolment.fitting import fit_chain
+from voicefit.enrolment.screening import screened
+from voicefit.enrolment.takes import Take
 from voicefit.model.changes import Adapted
 from voicefit.model.model import Model
 from voicefit.model.profile import Kept, Profile
-from voicefit.model.scoring import scorer_for
 from voicefit.model.speech import Speech
-from voicefit.search.forced import TranscribedSpeech
-from voicefit.search.network import Network
+from voicefit.search.network import Network, network_for
 
 log = logging.getLogger(__name__)
 
 
-def enrol(
-    model: Model,
-    speaker: str,
-    utterances: list[Utterance],
-    method: str,
-    earlier: tuple[Speech, ...] | None,
-    network: Network | None,
-    on_error: Callable[[VoicefitError], None],
-) -> Profile:
-    """A speaker with no usable speech gets an empty profile. With a `network`, the profile is also checked.
+@dataclass(frozen=True)
+class Enroller:
+    model: Model
+    check: bool  # also for a named method, and by word errors too if there is a language model
+    trust_transcripts: bool
+    on_error: Callable[[VoicefitError], None]
 
-    Unless `earlier` is None, the fit is to that speech too, and the profile keeps it all.
-    """
-    takes, added = [], []
-    for utterance in utterances:
-        try:
-            text, audio = utterance.text(), utterance.load(model.front_end.framing.rate)
-        except VoicefitError as error:
-            on_error(error)
-            continue
-        if take := first_alignment(model, (audio, text)):
-            takes.append(take)
-            added.append(take.speech.source.to_keep(utterance.name))
-    kept = None
-    if earlier is not None:
+    def enrol(
+        self, speaker: str, utterances: list[Utterance], method: str, earlier: tuple[Speech, ...] | None
+    ) -> Profile:
+        """With no usable speech the profile is empty. Unless `earlier` is None, it fits that too, and keeps it all."""
+        heard = {utterance.name: self.read(utterance) for utterance in utterances}
+        names = {speech: name for name, speech in heard.items() if speech}
         # A recording that is given again counts once, with its latest transcript.
-        earlier = tuple(old for old in earlier if not any(map(old.sounds_like, added)))
-        takes[:0] = filter(None, (first_alignment(model, old) for old in earlier))
-        kept = Kept(method, (*earlier, *added))
-    return replace(fit_profile(model, speaker, takes, parse_chain(method, model.plain), network), kept=kept)
+        names = {old: old.name for old in earlier or () if not any(map(old.sounds_like, names))} | names
+        takes = self.takes(list(names))
+        profile = fit_profile(self.model, speaker, list(takes.values()), method, self.check)
+        left_out = (*(name for name in heard if not heard[name]), *(names[s] for s in names if s not in takes))
+        kept = None if earlier is None else Kept(method, tuple(speech.to_keep(name) for speech, name in names.items()))
+        return replace(profile, kept=kept, left_out=left_out)
+
+    def read(self, utterance: Utterance) -> Speech | None:
+        try:
+            text = None if utterance.transcript is None and self.model.language_model else utterance.text()
+            audio = utterance.load(self.model.front_end.framing.rate)
+        except VoicefitError as error:
+            self.on_error(error)
+            return None
+        try:
+            return Speech.of(self.model, audio, text)
+        except VoicefitError as error:
+            _leave_out(error)
+            return None
+
+    def takes(self, speeches: list[Speech]) -> dict[Speech, Take]:
+        """Those that can be used, aligned. What has no transcript is recognised, and again after a first adaptation."""
+        takes = self._aligned(Adapted.unchanged(self.model), speeches)
+        if untranscribed := [speech for speech, take in takes.items() if take.recognised]:
+            log.info(
+                "%d recordings have no transcript, and are recognised: %s", len(untranscribed), untranscribed[0].name
+            )
+            takes |= self._aligned(fit_chain(self.model, [MapFmllr()], list(takes.values()))[0], untranscribed)
+        doubted = [take for take in takes.values() if take.recognised or not self.trust_transcripts]
+        wrong = set(doubted) - set(screened(self.model, doubted))
+        for take in (take for take in doubted if take in wrong):
+            advice = "\nCorrect the transcript, or give --trust-transcripts if it is right."
+            why = "does not sound like speech." if take.recognised else f"does not sound like its transcript.{advice}"
+            _leave_out(f"{take.speech.name} {why}")
+        return {speech: take for speech, take in takes.items() if take not in wrong}
+
+    def _aligned(self, adapted: Adapted, speeches: list[Speech]) -> dict[Speech, Take]:
+        takes = {}
+        for speech in speeches:
+            try:
+                takes[speech] = Take.of(adapted, speech, _network(self.model) if speech.text is None else None)
+            except VoicefitError as error:
+                _leave_out(error)
+        return takes
 
 
-def first_alignment(model: Model, source: Speech | tuple[Audio, str]) -> Take | None:
-    try:
-        speech = TranscribedSpeech(model, source if isinstance(source, Speech) else Speech.of(model, *source))
-        return Take(speech, speech.align(scorer_for(Adapted.unchanged(model))), np.ones(len(speech.features), bool))
-    except VoicefitError as error:
-        log.warning("left out of the enrolment: %s", error)
-        return None
-
-
-def fit_profile(
-    model: Model, speaker: str, takes: list[Take], chain: list[Link], network: Network | None = None
-) -> Profile:
+def fit_profile(model: Model, speaker: str, takes: list[Take], method: str, check: bool = False) -> Profile:
+    """`auto` is always cross-validated, and changes nothing unless it helps."""
     frames = sum(int(take.chosen().sum()) for take in takes)
-    seconds = model.front_end.framing.seconds(frames)
-    chain = [link for link in chain if frames >= max(1, link.method.min_frames)]
+    empty = Profile(speaker, model.fingerprint, speech_seconds=model.front_end.framing.seconds(frames))
+    chain = [link for link in parse_chain(method, model.plain) if frames >= max(1, link.method.min_frames)]
     methods = [link.method for link in chain]
     adapted, changes = fit_chain(model, methods, takes)
-    if not changes:
-        return Profile(speaker, model.fingerprint, speech_seconds=seconds)
-    check = cross_validate(model, network, methods, takes) if network else None
-    spec = "+".join(link.spec for link in chain)
-    return Profile(speaker, model.fingerprint, adapted.which, changes, spec, seconds, check)
+    if changes and (check or is_auto(method)):
+        empty = replace(empty, check=cross_validate(model, _network(model) if check else None, methods, takes))
+    if not changes or (is_auto(method) and not empty.helped):
+        return empty
+    return replace(empty, gaussian_set=adapted.which, changes=changes, method="+".join(link.spec for link in chain))
+
+
+def _network(model: Model) -> Network | None:
+    return network_for(model, model.search) if model.language_model else None
+
+
+def _leave_out(why: object) -> None:
+    log.warning("left out of the enrolment: %s", why)

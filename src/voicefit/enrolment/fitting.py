@@ -1,39 +1,18 @@
 """The loop over methods: align, gather, estimate."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import reduce
 from operator import add
 
 import numpy as np
 
 from voicefit.adaptation.method import Method
-from voicefit.base.arrays import Flags
-from voicefit.base.errors import VoicefitError
+from voicefit.enrolment.takes import Take
 from voicefit.model.changes import Adapted, Change
 from voicefit.model.model import Model
 from voicefit.model.scoring import scorer_for
-from voicefit.search.aligner import Path
-from voicefit.search.forced import TranscribedSpeech
 
 _BATCH = 32  # utterances whose statistics are gathered at once
-
-
-@dataclass(frozen=True)
-class Take:
-    """An utterance of the enrolment, with its latest alignment."""
-
-    speech: TranscribedSpeech
-    path: Path
-    usable: Flags  # the frames that estimates may see
-
-    def realigned(self, adapted: Adapted) -> "Take":
-        try:
-            return replace(self, path=self.speech.align(scorer_for(adapted)))
-        except VoicefitError:
-            return self  # an earlier alignment is better than none
-
-    def chosen(self, pauses: bool = False) -> Flags:
-        return self.usable if pauses else self.usable & self.speech.is_speech(self.path)
 
 
 def fit_chain(model: Model, methods: list[Method], takes: list[Take]) -> tuple[Adapted, tuple[Change, ...]]:
@@ -60,6 +39,8 @@ def fit_chain(model: Model, methods: list[Method], takes: list[Take]) -> tuple[A
 def _gather(method: Method, adapted: Adapted, trial: Adapted, takes: list[Take]) -> object:
     """Statistics for changing `adapted`, with the frames shared out under `trial`."""
     features = np.concatenate([take.speech.features for take in takes])
-    states = np.concatenate([np.where(t.chosen(method.uses_pauses), t.speech.states(t.path), -1) for t in takes])
+    states = np.concatenate([take.states(method.uses_pauses) for take in takes])
     posteriors = scorer_for(trial).share(features, states)
+    weights = np.concatenate([take.weights for take in takes])[posteriors.frames]
+    posteriors = replace(posteriors, shares=posteriors.shares * weights)
     return method.statistics.gather(adapted.acoustic, scorer_for(adapted).transformed(features), posteriors)

@@ -1,9 +1,10 @@
 """A chart of errors against seconds of enrolment, as SVG."""
 
 import math
+from collections.abc import Sequence
 from html import escape
 
-from voicefit.evaluation.report import Report
+from voicefit.evaluation.report import Cell
 
 # Okabe and Ito's colours, which stay apart under colour blindness. Dashes tell further lines apart.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
@@ -12,12 +13,11 @@ _LEFT, _RIGHT, _TOP, _BOTTOM = 56, 620, 14, 340
 _LEGEND_LINE, _LETTER = 20, 7.5
 
 
-def errors_chart(report: Report) -> str:
-    """The whiskers are each cell's paired interval against no profile, so one that clears the grey line is real."""
-    methods = list(dict.fromkeys(cell.method for cell in report.cells))
-    lengths = sorted({cell.seconds for cell in report.cells})
-    base = report.unadapted_wer
-    reach = [base, *(base + end for cell in report.cells for end in cell.interval)]
+def errors_chart(base: float, every: Sequence[Cell]) -> str:
+    """`base` is the rate with no profile. Whiskers are paired intervals against it, so one that clears it is real."""
+    methods = list(dict.fromkeys(cell.method for cell in every))
+    lengths = sorted({cell.seconds for cell in every})
+    reach = [base, *(base + end for cell in every for end in cell.interval)]
     ticks = _ticks(max(0, min(reach)), max(reach))
 
     def x(seconds: float) -> float:
@@ -37,7 +37,7 @@ def errors_chart(report: Report) -> str:
     for number, method in enumerate(methods):
         colour, dashes = _COLOURS[number % len(_COLOURS)], _DASHES[number // len(_COLOURS) % len(_DASHES)]
         nudge = (number - (len(methods) - 1) / 2) * min(5, 60 / len(methods))  # so that whiskers do not hide each other
-        cells = sorted((cell for cell in report.cells if cell.method == method), key=lambda cell: cell.seconds)
+        cells = sorted((cell for cell in every if cell.method == method), key=lambda cell: cell.seconds)
         points = " ".join(f"{x(cell.seconds) + nudge:.1f},{y(cell.wer):.1f}" for cell in cells)
         parts.append(
             f'<polyline points="{points}" fill="none" stroke="{colour}" stroke-width="2" stroke-dasharray="{dashes}"/>'

@@ -3,27 +3,27 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
-from voicefit.adaptation.chains import Link
 from voicefit.base.archive import archive_size, digest
 from voicefit.base.arrays import Floats, Ints
 from voicefit.base.errors import VoicefitError
 from voicefit.enrolment.check import count_errors
-from voicefit.enrolment.enrol import first_alignment, fit_profile
-from voicefit.enrolment.fitting import Take
+from voicefit.enrolment.enrol import Enroller, fit_profile
+from voicefit.enrolment.takes import Take
 from voicefit.evaluation.trials import Trial
 from voicefit.language.text import plain_words
 from voicefit.model.changes import Adapted
 from voicefit.model.model import Model
+from voicefit.model.speech import Speech
 from voicefit.search.network import Network
 
 
 @dataclass(frozen=True)
 class Condition:
     spec: str
-    chain: list[Link]
     seconds: float
 
 
@@ -45,29 +45,35 @@ class TrialResult:
 
 @dataclass(frozen=True)
 class _Recording:
-    take: Take | None  # None if it did not align
-    seconds: float
+    speech: Speech
     cpu_seconds: float
 
 
-def run_trial(
-    model: Model, network: Network, conditions: list[Condition], trial: Trial, on_error: Callable[[VoicefitError], None]
-) -> TrialResult:
-    """Features and first alignments are made once. Conditions that end in the same profile share one decoding."""
-    tests = _test_speech(model, trial, on_error)
-    recordings = _enrolment_speech(model, trial, max(condition.seconds for condition in conditions), on_error)
+def run_trial(enroller: Enroller, network: Network, conditions: list[Condition], trial: Trial) -> TrialResult:
+    """Each length is aligned and screened once. Conditions that end in the same profile share one decoding."""
+    model = enroller.model
+    tests = _test_speech(model, trial, enroller.on_error)
+    recordings = _enrolment_speech(enroller, trial, max(condition.seconds for condition in conditions))
+
+    @cache
+    def prepared(count: int) -> tuple[list[Take], float]:
+        started = time.thread_time()
+        takes = enroller.takes([recording.speech for recording in recordings[:count]])
+        return list(takes.values()), time.thread_time() - started + sum(r.cpu_seconds for r in recordings[:count])
+
     unadapted = count_errors(network, Adapted.unchanged(model), tests)
     decoded = {digest(("plain", ())): unadapted}
-    totals, outcomes = np.cumsum([recording.seconds for recording in recordings]), []
+    totals, outcomes = np.cumsum([recording.speech.seconds for recording in recordings]), []
     for condition in conditions:
         used = recordings[: max(1, int(np.searchsorted(totals, condition.seconds + 1e-6)))]
+        takes, cpu_seconds = prepared(len(used))
         started = time.thread_time()
-        profile = fit_profile(model, trial.speaker, [r.take for r in used if r.take], condition.chain)
-        cpu_seconds = time.thread_time() - started + sum(recording.cpu_seconds for recording in used)
+        profile = fit_profile(model, trial.speaker, takes, condition.spec)
+        cpu_seconds += time.thread_time() - started
         key = digest((profile.gaussian_set, profile.changes))
         if key not in decoded:
             decoded[key] = count_errors(network, profile.apply(model), tests)
-        outcomes.append(Outcome(decoded[key], sum(r.seconds for r in used), archive_size(profile), cpu_seconds))
+        outcomes.append(Outcome(decoded[key], sum(r.speech.seconds for r in used), archive_size(profile), cpu_seconds))
     return TrialResult(trial.speaker, np.array([len(said) for _, said in tests], np.int64), unadapted, outcomes)
 
 
@@ -83,20 +89,14 @@ def _test_speech(
     return tests
 
 
-def _enrolment_speech(
-    model: Model, trial: Trial, seconds: float, on_error: Callable[[VoicefitError], None]
-) -> list[_Recording]:
+def _enrolment_speech(enroller: Enroller, trial: Trial, seconds: float) -> list[_Recording]:
     """The first recordings, as far as the longest condition reaches."""
     recordings: list[_Recording] = []
     for utterance in trial.enrolment:
         started = time.thread_time()
-        try:
-            text, audio = utterance.text(), utterance.load(model.front_end.framing.rate)
-        except VoicefitError as error:
-            on_error(error)
+        if not (speech := enroller.read(utterance)):
             continue
-        if recordings and sum(recording.seconds for recording in recordings) + audio.seconds > seconds + 1e-6:
+        if recordings and sum(recording.speech.seconds for recording in recordings) + speech.seconds > seconds + 1e-6:
             break
-        take = first_alignment(model, (audio, text))
-        recordings.append(_Recording(take, audio.seconds, time.thread_time() - started))
+        recordings.append(_Recording(speech, time.thread_time() - started))
     return recordings

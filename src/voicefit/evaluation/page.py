@@ -36,7 +36,7 @@ Model: {escape(report.model_fingerprint)}.<br>
 With no profile, {report.unadapted_wer:.2f}% of words are wrong. The best profile is from
 <b>{escape(best.method)}</b> at {best.seconds:g} s, with {best.wer:.2f}%.</p>
 <h2>Errors against seconds</h2>
-{errors_chart(report)}
+{errors_chart(report.unadapted_wer, report.cells)}
 <p>Whiskers are 95% intervals of the change from no profile, by the paired bootstrap over utterances. Where one crosses
 the grey line, the change may be chance.</p>
 <h2>Errors, profile size and enrolment time</h2>

@@ -13,6 +13,7 @@ from voicefit.acoustic.symmetric import unpack
 from voicefit.base.arrays import Floats, Ints, Records, are_finite, are_indices
 from voicefit.base.errors import VoicefitError, require
 from voicefit.model.model import Acoustic, GaussianSet, Model, prior_name
+from voicefit.model.tree_offsets import shrunk_down
 
 Learned = TypeVar("Learned")
 
@@ -77,6 +78,48 @@ class MeanOffsets:
         require(are_indices(self.gaussians, len(means)), "the offsets do not fit the Gaussians")
         means[self.gaussians] += self.offsets
         return replace(adapted, acoustic=replace(adapted.gmm, means=means))
+
+
+@dataclass(frozen=True, eq=False)
+class SharedOffsets:
+    """Evidence about some Gaussians. It moves every mean, by way of their states, HMM states and phones."""
+
+    gaussians: Ints  # (seen,)
+    counts: Floats  # (seen,)
+    surprises: Ints  # (seen, dim) Σ γ (x - μ) / σ √count, in steps of `step`
+    step: float
+    taus: tuple[float, ...]  # frames at the parent's offset: for a Gaussian, a state, an HMM state and a phone
+
+    def __post_init__(self) -> None:
+        shaped = self.surprises.shape[:-1] == self.counts.shape == self.gaussians.shape and len(self.taus) == 4
+        require(shaped and are_finite(self.counts) and (self.counts > 0).all() and min(self.taus) > 0, "bad evidence")
+
+    def apply(self, adapted: Adapted) -> Adapted:
+        gmm, tree = adapted.gmm, adapted.model.context
+        require(are_indices(self.gaussians, gmm.gaussians), "the evidence does not fit the Gaussians")
+        counts, sums = np.zeros(gmm.gaussians, np.float32), np.zeros_like(gmm.means)
+        counts[self.gaussians] = self.counts
+        sums[self.gaussians] = self.step * np.sqrt(counts[self.gaussians, None]) * self.surprises
+        roots = tree.roots_of_states()
+        parents = [gmm.owners, roots, np.arange(roots.max() + 1) // tree.roots.shape[1]]
+        means = gmm.means + np.sqrt(gmm.variances) * shrunk_down(counts, sums, parents, self.taus)
+        return replace(adapted, acoustic=replace(gmm, means=means.astype(np.float32)))
+
+
+@dataclass(frozen=True)
+class Blend:
+    """Take the adaptively trained Gaussians part of the way to their companions, which expect any voice."""
+
+    share: float  # of the companion
+
+    def apply(self, adapted: Adapted) -> Adapted:
+        ours, theirs = adapted.gmm, Adapted.unchanged(adapted.model).gmm
+        require(np.array_equal(ours.offsets, theirs.offsets), "the two sets of Gaussians do not match")
+        mixed = {
+            name: getattr(ours, name) + np.float32(self.share) * (getattr(theirs, name) - getattr(ours, name))
+            for name in ("weights", "means", "variances")
+        }
+        return replace(adapted, acoustic=replace(ours, **mixed))
 
 
 @dataclass(frozen=True, eq=False)
@@ -195,4 +238,14 @@ def half(offsets: Floats) -> Floats:
     return np.clip(offsets, -1e4, 1e4).astype(np.float16)
 
 
-Change = FeatureTransform | MeanOffsets | MeanTransforms | VectorOffsets | ProjectionOffsets | NewMixing | SpeakerOffset
+Change = (
+    FeatureTransform
+    | MeanOffsets
+    | SharedOffsets
+    | Blend
+    | MeanTransforms
+    | VectorOffsets
+    | ProjectionOffsets
+    | NewMixing
+    | SpeakerOffset
+)

@@ -5,7 +5,7 @@ from dataclasses import asdict
 import numpy as np
 
 from voicefit.acoustic.sgmm import Sgmm
-from voicefit.model.changes import MeanOffsets, MeanTransforms, ProjectionOffsets, VectorOffsets
+from voicefit.model.changes import MeanOffsets, MeanTransforms, ProjectionOffsets, SharedOffsets, VectorOffsets
 from voicefit.model.model import Model
 from voicefit.model.profile import Profile
 
@@ -53,12 +53,15 @@ def _profile(profile: Profile) -> dict[str, object]:
         "gaussian_set": profile.gaussian_set,
         "speech_seconds": profile.speech_seconds,
         "changes": [type(change).__name__ for change in profile.changes],
-        "means_moved": sum(len(change.gaussians) for change in profile.changes if isinstance(change, MeanOffsets)),
+        "means_moved": sum(
+            len(change.gaussians) for change in profile.changes if isinstance(change, MeanOffsets | SharedOffsets)
+        ),
         "mean_transforms": sum(len(change.nodes) for change in profile.changes if isinstance(change, MeanTransforms)),
         "projections_moved": sum(len(c.gaussians) for c in profile.changes if isinstance(c, ProjectionOffsets)),
         "entries_stored": sum(len(change.values) for change in profile.changes if isinstance(change, VectorOffsets)),
         "sparsity": sparsity(profile),
         "kept_utterances": profile.kept and len(profile.kept.speech),
+        "left_out": list(profile.left_out),
         "check": profile.check and asdict(profile.check),
         "helped": profile.helped,
     }

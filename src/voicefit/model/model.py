@@ -10,6 +10,7 @@ from voicefit.acoustic.gmm import Gmm
 from voicefit.acoustic.regression import Reduction, RegressionTree, SpeakerDirections
 from voicefit.acoustic.sgmm import Sgmm
 from voicefit.acoustic.topology import Topology
+from voicefit.acoustic.transform_priors import TransformBasis, TransformPrior
 from voicefit.base.archive import digest, write_archive
 from voicefit.base.errors import UsageError, require
 from voicefit.base.files import PathLike
@@ -19,11 +20,15 @@ from voicefit.language.ngram import Ngram
 
 Acoustic = Gmm | Sgmm
 GaussianSet = Literal["plain", "adaptive"]
-Prior = RegressionTree | Reduction | SpeakerDirections
+Prior = RegressionTree | Reduction | SpeakerDirections | TransformPrior | TransformBasis
 
 
 def prior_name(which: GaussianSet, name: str) -> str:
     return f"{which}-{name}"
+
+
+def reading_name(word: str, phones: tuple[int, ...]) -> str:
+    return " ".join([word, *map(str, phones)])
 
 
 @dataclass(frozen=True)
@@ -59,6 +64,7 @@ class Model:
     search: SearchSettings = field(default_factory=SearchSettings)
     priors: dict[str, Prior] = field(default_factory=dict)  # learned in training, and owned by methods
     about: dict[str, str | float] = field(default_factory=dict)  # how it was trained
+    reading_costs: dict[str, float] = field(default_factory=dict)  # of the rarer pronunciations, by `reading_name`
 
     def __post_init__(self) -> None:
         require(self.context.roots.shape == self.topology.transitions.shape[:2], "the tree does not fit the phones")

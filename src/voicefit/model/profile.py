@@ -1,5 +1,6 @@
 """A profile: what enrolment learned about one voice."""
 
+import math
 from dataclasses import dataclass, field
 from typing import get_args
 
@@ -13,11 +14,18 @@ from voicefit.model.speech import Speech
 
 @dataclass(frozen=True)
 class Check:
-    """Word errors on enrolment speech that the fit did not see."""
+    """Scores of enrolment words that the fit did not see."""
 
     words: int
-    errors_before: int
-    errors_after: int
+    errors_before: int | None  # None if they were not counted
+    errors_after: int | None
+    gain: float = 0.0  # in log-likelihood, a frame of speech
+
+    @property
+    def helped(self) -> bool:
+        """Errors decide where they differ by more than chance, and otherwise likelihood does."""
+        before, after = self.errors_before or 0, self.errors_after or 0
+        return after < before if abs(after - before) > 1 + math.sqrt(after + before) else self.gain > 0
 
 
 @dataclass(frozen=True)
@@ -41,6 +49,7 @@ class Profile:
     speech_seconds: float = 0.0  # pauses left out
     check: Check | None = None
     kept: Kept | None = field(default=None, repr=False)
+    left_out: tuple[str, ...] = ()  # utterances that the enrolment could not use
 
     def __post_init__(self) -> None:
         known = all(isinstance(change, Change) for change in self.changes)
@@ -48,8 +57,8 @@ class Profile:
 
     @property
     def helped(self) -> bool | None:
-        """Whether adapting made fewer errors than no profile; None if that was not checked."""
-        return self.check.errors_after < self.check.errors_before if self.check else None
+        """Whether adapting did better than no profile; None if that was not checked."""
+        return self.check.helped if self.check else None
 
     def require_model(self, model: Model, name: str) -> None:
         if self.model_fingerprint != model.fingerprint:

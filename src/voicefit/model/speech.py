@@ -14,14 +14,16 @@ from voicefit.model.model import Model
 class Speech:
     name: str
     seconds: float
-    text: str
+    text: str | None
     features: Floats  # (frames, dim), under no profile's transform
 
     def __post_init__(self) -> None:
-        require(isinstance(self.text, str) and self.features.ndim == 2 and are_finite(self.features), "bad speech")
+        require(
+            isinstance(self.text, str | None) and self.features.ndim == 2 and are_finite(self.features), "bad speech"
+        )
 
     @classmethod
-    def of(cls, model: Model, audio: Audio, text: str) -> "Speech":
+    def of(cls, model: Model, audio: Audio, text: str | None) -> "Speech":
         return cls(audio.name, audio.seconds, text, model.front_end(audio))
 
     def to_keep(self, name: str) -> "Speech":

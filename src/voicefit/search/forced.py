@@ -9,18 +9,20 @@ from voicefit.acoustic.scorer import Scorer
 from voicefit.acoustic.topology import NOISE
 from voicefit.base.arrays import Flags, Ints, run_starts
 from voicefit.base.errors import VoicefitError
+from voicefit.language.lexicon import SpokenWord
 from voicefit.model.model import Model
 from voicefit.model.speech import Speech
-from voicefit.search.aligner import Path, align
+from voicefit.search.aligner import BEAMS, Path, align
 from voicefit.search.results import Phone, Result, Word
 from voicefit.search.state_graph import SLOT, expand
 from voicefit.search.transcript_graph import PAUSE, TranscriptGraph, readings
 
 
 class TranscribedSpeech:
-    def __init__(self, model: Model, speech: Speech) -> None:
+    def __init__(self, model: Model, speech: Speech, words: list[SpokenWord] | None = None) -> None:
+        """`words` stand in for the transcript's."""
         self.name, self.seconds, self._framing = speech.name, speech.seconds, model.front_end.framing
-        self.source, self.words = speech, model.lexicon.spell_out(speech.text)
+        self.source, self.words = speech, words or model.lexicon.spell_out(speech.text or "")
         self.features = speech.features.astype(np.float32, copy=False)
         if not self.words:
             raise VoicefitError(f"the transcript of {self.name} has no words.")
@@ -32,8 +34,8 @@ class TranscribedSpeech:
         self._phones = TranscriptGraph([self.words], model.topology)
         self._graph = expand(self._phones.table, model.topology, model.context)
 
-    def align(self, scorer: Scorer) -> Path:
-        path = align(self._graph, self._phones.starts[0], scorer.prepare(self.features))
+    def align(self, scorer: Scorer, beams: tuple[float, ...] = BEAMS) -> Path:
+        path = align(self._graph, self._phones.starts[0], scorer.prepare(self.features), beams)
         if path is None:
             raise VoicefitError(
                 f"{self.name} does not align with its {len(self.words)} words.\n"

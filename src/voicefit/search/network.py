@@ -15,7 +15,7 @@ from voicefit.base.arrays import Floats, Ints, Records, group_offsets, members
 from voicefit.base.errors import UsageError, VoicefitError
 from voicefit.language.ngram import UNKNOWN, Ngram
 from voicefit.language.text import fold, is_mark
-from voicefit.model.model import Model, SearchSettings
+from voicefit.model.model import Model, SearchSettings, reading_name
 from voicefit.search.foresight import PhoneLoop
 from voicefit.search.lexicon_graph import ENDS, HIGH, LEAF, LOW, NO_LEAF, PAUSE, SAID, START, lexicon_table
 from voicefit.search.state_graph import StateGraph, expand
@@ -68,7 +68,10 @@ def build_network(model: Model, settings: SearchSettings) -> Network:
     table = lexicon_table(phones)
     graph = expand(table, model.topology, model.context)
     weight = settings.lm_weight
-    bonuses = weight * (_credit(np.array(list(map(len, phones)))) - settings.word_penalty)
+    costs = [
+        model.reading_costs.get(reading_name(fold(word), said), 0) for word, said in zip(spellings, phones, strict=True)
+    ]
+    bonuses = weight * (_credit(np.array(list(map(len, phones)))) - settings.word_penalty - np.array(costs))
     said = np.where(graph.arcs["tag"] >= 0, table[graph.arcs["tag"], SAID], 0)
     graph.arcs["score"] -= weight * (_credit(said + 1) - _credit(said))
     queries = _attach_queries(graph, table, weight * ngram.log_probs[lm_words] + bonuses, ngram.targets[lm_words])

@@ -8,7 +8,6 @@ from voicefit.acoustic.statistics import GmmStats
 from voicefit.base.arrays import Floats, Ints, group_offsets
 
 _VARIANCE_FLOOR = 0.01  # of the variance of all frames
-_VARIANCE_PRIOR = 10.0  # frames, at the state's average variance
 _FEWEST_FRAMES = 5.0  # a Gaussian with fewer is dropped
 _FRAMES_TO_SPLIT = 20.0  # for each Gaussian of a state
 _SPLIT_STEP = 0.2  # standard deviations
@@ -27,17 +26,18 @@ def single_gaussians(moments: Floats) -> Gmm:
     return _gmm(np.arange(len(moments)), np.ones(len(moments)), means, variances)
 
 
-def reestimate(gmm: Gmm, stats: GmmStats) -> Gmm:
+def reestimate(gmm: Gmm, stats: GmmStats, variance_prior: float = 10.0, prune: bool = True) -> Gmm:
+    """`variance_prior` is in frames, at the state's average variance."""
     counts, owners = stats.counts, gmm.owners
     means, variances = _mean_and_variance(stats.moments)
     state_counts = gmm.sum_by_state(counts)
     pooled = gmm.sum_by_state(counts[:, None] * variances) / np.maximum(state_counts, 1e-10)[:, None]
-    trust = (counts / (counts + _VARIANCE_PRIOR))[:, None]
+    trust = (counts / (counts + variance_prior))[:, None]
     floor = _VARIANCE_FLOOR * _mean_and_variance(stats.moments.sum(axis=0))[1]
     variances = np.maximum(trust * variances + (1 - trust) * pooled[owners], floor)
     thin = counts < _FEWEST_FRAMES
     means[thin], variances[thin] = gmm.means[thin], gmm.variances[thin]
-    kept = ~thin
+    kept = ~(thin & prune)
     kept[np.lexsort((-counts, owners))[gmm.offsets[:-1]]] = True  # every state keeps its heaviest
     return _gmm(owners[kept], np.maximum(counts[kept], 1e-3), means[kept], variances[kept])
 

@@ -22,7 +22,8 @@ from voicefit.training.chunks import Chunk, make_chunks
 from voicefit.training.examples import count_unknown_words, read_examples
 from voicefit.training.lda_mllt import train_lda_mllt
 from voicefit.training.monophones import finish_monophones, train_monophones
-from voicefit.training.priors import with_priors
+from voicefit.training.priors import with_mllr_priors, with_transform_priors
+from voicefit.training.pronunciations import pronunciation_costs
 from voicefit.training.recipes import Recipe
 from voicefit.training.sgmm import SgmmTrainer
 from voicefit.training.triphones import finish_triphones, train_triphones
@@ -64,7 +65,7 @@ def train_model(
     states, gaussians = recipe.sizes(frames)
     topology = standard_topology(map(without_stress, lexicon.labels()) if recipe.share_stress else lexicon.labels())
     trainer = train_monophones(examples, topology, steps, gaussians, workers)
-    trainer.chunks = make_chunks(examples, topology)
+    trainer.chunks, trainer.variance_prior = make_chunks(examples, topology), recipe.variance_prior
     workers.each(partial(Chunk.make_features, steps=steps), trainer.chunks)
     trainer.realign()
     if recipe.last_stage == "monophones":
@@ -91,9 +92,9 @@ def train_model(
         progress.trained("adaptive SGMM" if adaptive else "SGMM", trainer, sgmm)
         return sgmm
 
-    adaptive = None
+    adaptive = prior = target = None
     if recipe.last_stage == "adaptive":
-        train_adaptive(trainer, states, gaussians)
+        prior, target = train_adaptive(trainer, states, gaussians), trainer.gmm
         progress.trained("speaker-adaptive", trainer)
         adaptive = finished(adaptive=True)
         train_companion(trainer, steps)
@@ -103,9 +104,12 @@ def train_model(
     if left_out := [name for chunk in trainer.chunks for name in chunk.unaligned()]:
         log.warning("%d utterances did not align, and were left out: %s", len(left_out), " ".join(left_out[:10]))
     model = Model(front_end.then(*steps), trainer.topology, trainer.tree, plain, adaptive, lexicon, about=about)
+    if recipe.weigh_pronunciations:
+        model = replace(model, reading_costs=pronunciation_costs(trainer))
     if not recipe.sgmm:
-        model = with_priors(model, trainer)
-        progress.say("priors", "regression tree, reductions and speaker directions")
+        model = with_mllr_priors(model, trainer)
+    model = with_transform_priors(model, trainer, target or trainer.gmm, prior)
+    progress.say("priors", "how the speakers differ")
     return replace(model, search=model.search.overridden(lm_weight=recipe.lm_weight))
 
 

@@ -10,7 +10,6 @@ from voicefit.base.files import PathLike, read_text
 from voicefit.base.settings import with_settings
 from voicefit.training.sgmm import SgmmSizes
 
-_FRAMES_A_GAUSSIAN = 120
 _GAUSSIANS_A_STATE = 7
 _MOST_GAUSSIANS = 40_000
 _FRAMES_A_SHARED_GAUSSIAN = 2000
@@ -22,6 +21,8 @@ _LIMITS = {"warp": 0.3, "shared_gaussians": 2000, "substates": 100_000}
 class Recipe:
     states: int | None = None  # tied states; None follows the data
     gaussians: int | None = None
+    frames_a_gaussian: int = 120  # where the sizes follow the data
+    variance_prior: float = 10.0  # frames, at the state's average variance
     cepstra: Literal["mfcc", "lpcc"] = "mfcc"
     last_stage: Literal["monophones", "lda-mllt", "adaptive"] = "adaptive"
     normalise_variance: bool = False
@@ -30,6 +31,7 @@ class Recipe:
     lda: bool = True  # without it, every stage trains on cepstra and their deltas
     dim: int = 40  # after LDA
     warp: float = 0.0  # also hear each speaker with frequencies this fraction lower and higher
+    weigh_pronunciations: bool = False  # by how often training heard each
     sgmm: bool = False  # end with an SGMM, on the last stage's states and features
     substates: int | None = None
     shared_gaussians: int | None = None
@@ -37,7 +39,17 @@ class Recipe:
     speaker_size: int = 20  # 0 for no speaker subspace
 
     def __post_init__(self) -> None:
-        for name in ("states", "gaussians", "dim", "lm_weight", "substates", "shared_gaussians", "vector_size"):
+        for name in (
+            "states",
+            "gaussians",
+            "frames_a_gaussian",
+            "variance_prior",
+            "dim",
+            "lm_weight",
+            "substates",
+            "shared_gaussians",
+            "vector_size",
+        ):
             if getattr(self, name) == 0:
                 raise UsageError(f"{name} must be above 0.")
         for name, most in _LIMITS.items():
@@ -54,7 +66,7 @@ class Recipe:
 
     def sizes(self, frames: int) -> tuple[int, int]:
         """(tied states, Gaussians)."""
-        gaussians = self.gaussians or min(frames // _FRAMES_A_GAUSSIAN, _MOST_GAUSSIANS)
+        gaussians = self.gaussians or min(frames // self.frames_a_gaussian, _MOST_GAUSSIANS)
         states = self.states or gaussians // _GAUSSIANS_A_STATE
         return states, max(gaussians, states)
 
@@ -65,7 +77,7 @@ class Recipe:
 
 
 RECIPES = {
-    "default": Recipe(),
+    "default": Recipe(frames_a_gaussian=155, variance_prior=40, warp=0.12, weigh_pronunciations=True),
     "triphone": Recipe(),
     "lda-mllt": Recipe(last_stage="lda-mllt"),
     "sgmm": Recipe(last_stage="lda-mllt", sgmm=True, warp=0.12, lm_weight=12.0),

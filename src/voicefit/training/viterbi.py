@@ -40,6 +40,7 @@ class Trainer:
     topology: Topology
     tree: ContextTree
     gmm: Gmm
+    variance_prior: float = 10.0
     log_likelihood: float = 0.0  # a frame, in the last iteration
 
     def start_from_alignment(self, tree: ContextTree) -> None:
@@ -63,7 +64,7 @@ class Trainer:
         self.workers.each(realign, self.chunks)
         self._require_alignment()
 
-    def train(self, schedule: Schedule, gaussians: int, retransform: Callable[[], None] = lambda: None) -> None:
+    def train(self, schedule: Schedule, gaussians: int, retransform: Callable[[], object] = lambda: None) -> None:
         rng, first = np.random.default_rng(0), len(self.gmm.weights)
         for i in range(1, schedule.iterations + 1):
             if i in schedule.realign:
@@ -72,7 +73,8 @@ class Trainer:
                 retransform()
             stats = self.workers.sum(self.gather, self.chunks)
             state_counts = self.gmm.sum_by_state(stats.counts)
-            self.gmm, self.log_likelihood = reestimate(self.gmm, stats), stats.log_likelihood / stats.counts.sum()
+            self.gmm = reestimate(self.gmm, stats, self.variance_prior)
+            self.log_likelihood = stats.log_likelihood / stats.counts.sum()
             if i < schedule.iterations - 1:
                 size = first + (gaussians - first) * min(i, schedule.growing) // schedule.growing
                 self.gmm = grow(self.gmm, state_counts, size, rng, schedule.share_power)
