@@ -14,6 +14,7 @@ pytestmark = pytest.mark.skipif("VOICEFIT_AN4" not in os.environ, reason="VOICEF
     [
         ("lda-mllt", {"none": 11, "fmllr+map": 8}),
         ("triphone", {"none": 11, "fmllr+map": 7}),
+        ("default", {"none": 11, "auto": 7}),
         ("sgmm", {"none": 11, "fmllr+state-l1:share=true": 8}),
     ],
 )

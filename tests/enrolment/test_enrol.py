@@ -8,6 +8,7 @@ from toys import ENROL, TEST
 import voicefit
 from voicefit.acoustic.gmm import Gmm
 from voicefit.adaptation.chains import METHODS
+from voicefit.base.archive import archive_size
 from voicefit.model.changes import Adapted
 from voicefit.model.scoring import scorer_for
 from voicefit.model.speech import Speech
@@ -19,13 +20,11 @@ def takes():
     return voicefit.read_corpus(ENROL)
 
 
-def test_auto_transforms_only_with_enough_speech(model, profile, takes):
+def test_auto_moves_further_with_more_speech_and_stays_small(model, profile, takes):
     short = voicefit.adapt(model, takes[:1])
-    assert (short.method, short.gaussian_set) == ("map", "plain")
-    assert ([type(change).__name__ for change in profile.changes], profile.gaussian_set) == (
-        ["FeatureTransform", "MeanOffsets"],
-        "adaptive",
-    )
+    moves = [np.linalg.norm(made.apply(model).transform.matrix - np.eye(40, 41)) for made in (short, profile)]
+    assert 0 < moves[0] < moves[1]
+    assert archive_size(short) < 20_000
 
 
 def test_the_check_can_say_yes_or_no(model, profile, takes):
@@ -34,7 +33,8 @@ def test_the_check_can_say_yes_or_no(model, profile, takes):
 
 
 @pytest.mark.parametrize(
-    "method", ["fmllr", "map", "map+fmllr", "fmllr+fmllr", "mllr", "mllr-ica", "fmllr+mllr-pca", "l1"]
+    "method",
+    ["fmllr", "map", "map+fmllr", "fmllr+fmllr", "mllr", "mllr-ica", "fmllr+mllr-pca", "l1", "basis-fmllr", "auto"],
 )
 def test_each_chain_makes_new_speech_likelier(model, takes, method):
     made = voicefit.adapt(model, takes, method, check=False)

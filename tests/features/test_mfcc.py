@@ -35,3 +35,16 @@ def test_deltas_are_the_derivatives_of_a_parabola():
 
 def test_splicing_repeats_the_edges():
     assert Splice(1)(np.array([[1.0], [2], [3]])).tolist() == [[1, 1, 2], [1, 2, 3], [2, 3, 3]]
+
+
+@pytest.mark.parametrize("warp", [0.88, 1.12])
+def test_a_warp_hears_a_tone_at_a_scaled_frequency(warp):
+    def tone(hertz):
+        return np.sin(2 * np.pi * hertz * np.arange(4000) / 16000).astype(np.float32)
+
+    def loudest_band(mfcc, samples):
+        return np.linalg.solve(mfcc._cosines.T, mfcc(samples).mean(axis=0)).argmax()
+
+    plain = Mfcc(cepstra=40, bands=40)
+    heard = loudest_band(Mfcc(cepstra=40, bands=40, warp=warp), tone(2000))
+    assert heard == loudest_band(plain, tone(2000 * warp)) != loudest_band(plain, tone(2000))

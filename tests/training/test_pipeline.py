@@ -5,16 +5,17 @@ import pytest
 from toys import ENROL
 
 import voicefit
+from voicefit.model.model import reading_name
 from voicefit.training import chunks
 
 
-@pytest.mark.parametrize("recipe", ["monophone-lpcc", "lda-mllt", "triphone", "sgmm"])
+@pytest.mark.parametrize("recipe", ["monophone-lpcc", "lda-mllt", "default", "sgmm"])
 def test_one_worker_or_two_train_the_same_model(corpus, lexicon, recipe, monkeypatch, caplog):
     monkeypatch.setattr(chunks, "_CHUNK_FRAMES", 4000)
     with caplog.at_level(logging.INFO):
         one, two = (voicefit.train(corpus, lexicon, recipe=recipe, jobs=jobs) for jobs in (1, 2))
     assert one.fingerprint == two.fingerprint
-    assert (one.adaptive is not None) == (recipe == "triphone")
+    assert (one.adaptive is not None) == (recipe == "default")
     assert (one.plain.dim, one.front_end.blocks) == ((36, 2) if recipe == "monophone-lpcc" else (40, 1))
     assert one.about["unknown_words"] >= sum(utterance.text().count("conference") for utterance in corpus) > 0
     assert "train as noise: conference" in caplog.text
@@ -25,6 +26,14 @@ def test_an_adaptive_sgmm_trains_on_plain_cepstra(corpus, lexicon, tmp_path):
     trained = voicefit.train(corpus, lexicon, recipe=tmp_path / "r.toml")
     assert trained.adaptive.subspace.projections.shape == trained.plain.subspace.projections.shape == (8, 39, 40)
     assert voicefit.adapt(trained, ENROL, "fmllr+speaker-vector").gaussian_set == "adaptive"
+
+
+def test_a_pronunciation_that_is_never_said_costs_most(corpus, lexicon, tmp_path):
+    (tmp_path / "lexicon.txt").write_text(f"{lexicon.read_text()}please K AA1 M AH0 N D UW1 S K\n")
+    trained = voicefit.train(corpus, tmp_path / "lexicon.txt")
+    ways = [tuple(map(trained.topology.phone_of, labels)) for labels in trained.lexicon.pronounce("please")]
+    right, wrong = (trained.reading_costs.get(reading_name("please", phones), 0) for phones in ways)
+    assert right == 0 < 1 < wrong
 
 
 def test_two_minutes_train_an_aligner_that_agrees_with_the_bundled_one(corpus, lexicon, recognizer, caplog):

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from voicefit.adaptation.chains import is_auto, parse_chain
-from voicefit.adaptation.fmllr import MapFmllr
 from voicefit.base.errors import VoicefitError
 from voicefit.corpus.utterance import Utterance
 from voicefit.enrolment.check import cross_validate
@@ -62,7 +61,9 @@ class Enroller:
             log.info(
                 "%d recordings have no transcript, and are recognised: %s", len(untranscribed), untranscribed[0].name
             )
-            takes |= self._aligned(fit_chain(self.model, [MapFmllr()], list(takes.values()))[0], untranscribed)
+            # Offsets would learn the first pass's errors, and repeat them.
+            first = [link.method for link in parse_chain("auto", self.model.plain) if link.method.moves_features]
+            takes |= self._aligned(fit_chain(self.model, first, list(takes.values()))[0], untranscribed)
         doubted = [take for take in takes.values() if take.recognised or not self.trust_transcripts]
         wrong = set(doubted) - set(screened(self.model, doubted))
         for take in (take for take in doubted if take in wrong):

@@ -29,7 +29,9 @@ def screened(model: Model, takes: list[Take]) -> list[Take]:
     doubtful = [take for take in takes if agreement(Adapted.unchanged(model), take) < _PLAINLY_RIGHT]
     if doubtful:
         adapted = fit_chain(model, [_CAUTIOUS], takes)[0]
-        doubtful = [take for take in doubtful if agreement(adapted, take) < _RIGHT]
+        wrong = [take for take in doubtful if agreement(adapted, take) < _RIGHT]
+        if 3 * len(wrong) <= 2 * len(takes):  # among so many wrong ones, a narrow pass is likely luck
+            doubtful = wrong
     return [take for take in takes if take not in doubtful]
 
 

@@ -45,6 +45,7 @@ def initial_sgmm(background: Background, states: int, size: int, speaker_size: i
     count, dim = background.means.shape
     axes = np.broadcast_to(discriminant_axes(background).astype(np.float32), (count, dim, dim))
     projections = np.concatenate([background.means[..., None], axes[..., : size - 1]], axis=2, dtype=np.float32)
+    size = projections.shape[2]
     vectors = np.eye(1, size, dtype=np.float32).repeat(states, axis=0)
     subspace = Subspace(
         projections, np.zeros((count, size), np.float32), background.covariances, axes[..., :speaker_size].copy()

@@ -1,0 +1,82 @@
+import shutil
+from dataclasses import replace
+from itertools import pairwise
+
+import pytest
+import soundfile
+from toys import ENROL, TEST
+
+import voicefit
+
+
+@pytest.fixture(scope="module")
+def takes():
+    return voicefit.read_corpus(ENROL)
+
+
+def errors(recognizer, profile):
+    return voicefit.score(
+        TEST, {u.name: recognizer.transcribe(u, profile).text for u in voicefit.read_corpus(TEST)}
+    ).errors
+
+
+def test_a_wrong_transcript_is_left_out_unless_trusted(model, takes, caplog):
+    spoiled = [replace(takes[0], transcript=takes[1].text()), *takes[1:]]
+    made, by_hand = (voicefit.adapt(model, each, check=False) for each in (spoiled, takes[1:]))
+    assert (made.left_out, by_hand.left_out) == ((takes[0].name,), ())
+    assert (made.apply(model).gmm.means == by_hand.apply(model).gmm.means).all()
+    assert "does not sound like its transcript" in caplog.text
+    assert voicefit.adapt(model, spoiled, check=False, trust_transcripts=True).left_out == ()
+
+
+def test_with_every_transcript_wrong_nothing_changes(model, takes):
+    spoiled = [replace(take, transcript=other.text()) for take, other in pairwise(takes)]
+    assert voicefit.adapt(model, spoiled).changes == ()
+
+
+def test_the_middle_of_a_long_recording_is_judged(model, takes, tmp_path):
+    soundfile.write(tmp_path / "long.wav", [x for take in takes for x in take.load(16000).samples], 16000)
+    for order, left_out in ((takes, ()), (takes[1:] + takes[:1], ("long",))):
+        (tmp_path / "long.txt").write_text(
+            " ".join(" ".join(t.text().split()[:: 1 - 2 * len(left_out)]) for t in order)
+        )
+        assert voicefit.adapt(model, tmp_path / "long.wav", check=False).left_out == left_out
+
+
+@pytest.mark.parametrize("text", [None, "please hold the line"])
+@pytest.mark.parametrize("level", [0, 0.1])
+def test_silence_or_noise_gives_an_empty_profile_and_a_message(run, rng, tmp_path, text, level):
+    soundfile.write(tmp_path / "hiss.wav", level * rng.standard_normal(64_000), 16000)
+    if text:
+        (tmp_path / "hiss.txt").write_text(text)
+    status, printed, warned = run("adapt", tmp_path / "hiss.wav", "-o", tmp_path / "out")
+    assert status == 0
+    assert "changes nothing" in printed
+    assert "left out: hiss" in printed
+    assert "hiss.wav" in warned
+
+
+def test_one_word_is_too_little_for_auto_but_not_for_a_named_method(model, speech, tmp_path):
+    soundfile.write(tmp_path / "please.wav", speech[0][:6000], 16000)
+    (tmp_path / "please.txt").write_text("please")
+    assert voicefit.adapt(model, tmp_path / "please.wav").changes == ()
+    assert voicefit.adapt(model, tmp_path / "please.wav", "map").changes
+
+
+def test_audio_alone_cuts_errors(model, recognizer, takes):
+    made = voicefit.adapt(model, [replace(take, transcript=None) for take in takes])
+    assert (made.helped, made.check.errors_before) == (True, None)
+    assert errors(recognizer, made) < 0.9 * errors(recognizer, None)
+
+
+def test_aligning_with_adapt_equals_enrolling_and_then_aligning(run, takes, tmp_path):
+    (voice := tmp_path / "mina").mkdir()
+    for file in (file for take in takes[:3] for file in (take.audio, take.transcript)):
+        shutil.copy(file, voice)
+    assert run("adapt", voice, "-o", tmp_path / "p", "--no-check")[0] == 0
+    grids = []
+    for options in (["--adapt"], ["--profile", tmp_path / "p"], []):
+        assert run("align", voice, "-o", tmp_path / "grids", *options)[0] == 0
+        grids.append([path.read_text() for path in sorted((tmp_path / "grids").iterdir())])
+    assert grids[0] == grids[1] != grids[2]
+    assert run("align", voice, "-o", tmp_path / "grids", "--adapt", "--profile", tmp_path / "p")[0] == 2
