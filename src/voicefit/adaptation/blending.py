@@ -14,7 +14,7 @@ from voicefit.model.changes import Adapted, Blend
 class Blending:
     """The companion's share falls from 1 as speech grows. It is about two thirds at `frames`, and then falls slowly."""
 
-    frames: float = 100.0
+    frames: float = 70.0
 
     statistics: ClassVar = GmmStats
     moves_features: ClassVar = True

@@ -18,7 +18,8 @@ from voicefit.training.mixtures import reestimate
 from voicefit.training.tying import grow_tree
 from voicefit.training.viterbi import Schedule, Trainer
 
-_SCHEDULE = Schedule(iterations=18, growing=12, realign={10}, retransform={2, 5, 11})
+_EARLY_SCHEDULE = Schedule(iterations=12, growing=8, realign={8}, retransform={2, 9})
+_SCHEDULE = Schedule(iterations=20, growing=12, realign={8, 15}, retransform={2, 9})
 _COMPANION_STEPS = 3
 _FRAMES_A_TRANSFORM = 6000  # more add little to an estimate
 _ESTIMATOR = MapFmllr(tau=300, weight=3)
@@ -51,12 +52,15 @@ class SpeakerTransforms:
         return found
 
 
-def train_adaptive(trainer: Trainer, states: int, gaussians: int) -> TransformPrior:
+def train_adaptive(trainer: Trainer, states: int, gaussians: int, rounds: int) -> TransformPrior:
+    """Each round ties the states afresh, on a better alignment."""
     transforms = SpeakerTransforms(trainer)
     transforms.refit()
-    trainer.realign()
-    trainer.start_from_alignment(grow_tree(trainer.chunks, trainer.topology, states))
-    trainer.train(_SCHEDULE, gaussians, transforms.refit)
+    early = (_EARLY_SCHEDULE, max(states, gaussians * 3 // 5))
+    for schedule, size in [*[early] * (rounds - 1), (_SCHEDULE, gaussians)]:
+        trainer.realign()
+        trainer.start_from_alignment(grow_tree(trainer.chunks, trainer.topology, states))
+        trainer.train(schedule, size, transforms.refit)
     return transforms.prior
 
 

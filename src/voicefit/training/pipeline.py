@@ -6,7 +6,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+from voicefit.acoustic.gmm import Gmm
 from voicefit.acoustic.topology import standard_topology
+from voicefit.acoustic.transform_priors import TransformPrior
 from voicefit.base.errors import VoicefitError
 from voicefit.base.workers import Workers
 from voicefit.corpus.utterance import Utterance
@@ -19,6 +21,7 @@ from voicefit.language.lexicon import Lexicon, without_stress
 from voicefit.model.model import Acoustic, Model
 from voicefit.training.adaptive import train_adaptive, train_companion
 from voicefit.training.chunks import Chunk, make_chunks
+from voicefit.training.discriminative import moved_alike, train_discriminative
 from voicefit.training.examples import count_unknown_words, read_examples
 from voicefit.training.lda_mllt import train_lda_mllt
 from voicefit.training.monophones import finish_monophones, train_monophones
@@ -85,21 +88,7 @@ def train_model(
             finish_triphones(trainer, states, gaussians)
         progress.trained("LDA+MLLT" if recipe.lda else "triphones, tied again", trainer)
 
-    def finished(adaptive: bool) -> Acoustic:
-        if not recipe.sgmm:
-            return trainer.gmm
-        sgmm = SgmmTrainer(trainer, recipe.sgmm_sizes(frames)).train(adaptive)
-        progress.trained("adaptive SGMM" if adaptive else "SGMM", trainer, sgmm)
-        return sgmm
-
-    adaptive = prior = target = None
-    if recipe.last_stage == "adaptive":
-        prior, target = train_adaptive(trainer, states, gaussians), trainer.gmm
-        progress.trained("speaker-adaptive", trainer)
-        adaptive = finished(adaptive=True)
-        train_companion(trainer, steps)
-        progress.trained("companion", trainer)
-    plain = finished(adaptive=False)
+    plain, adaptive, target, prior = _last_stages(trainer, recipe, frames, steps, progress)
 
     if left_out := [name for chunk in trainer.chunks for name in chunk.unaligned()]:
         log.warning("%d utterances did not align, and were left out: %s", len(left_out), " ".join(left_out[:10]))
@@ -108,9 +97,35 @@ def train_model(
         model = replace(model, reading_costs=pronunciation_costs(trainer))
     if not recipe.sgmm:
         model = with_mllr_priors(model, trainer)
-    model = with_transform_priors(model, trainer, target or trainer.gmm, prior)
+    model = with_transform_priors(model, trainer, target, prior)
     progress.say("priors", "how the speakers differ")
-    return replace(model, search=model.search.overridden(lm_weight=recipe.lm_weight))
+    return replace(model, search=model.search.overridden(lm_weight=recipe.lm_weight, beam=recipe.beam))
+
+
+def _last_stages(
+    trainer: Trainer, recipe: Recipe, frames: int, steps: tuple[Step, ...], progress: "_Progress"
+) -> tuple[Acoustic, Acoustic | None, Gmm, TransformPrior | None]:
+    """The plain and the adaptive Gaussians; the GMM that transforms aim at; and their prior, if it is known by now."""
+
+    def finished(adaptive: bool) -> Acoustic:
+        acoustic: Acoustic = trainer.gmm
+        if recipe.sgmm:
+            acoustic = SgmmTrainer(trainer, recipe.sgmm_sizes(frames)).train(adaptive)
+            progress.trained("adaptive SGMM" if adaptive else "SGMM", trainer, acoustic)
+        elif recipe.discriminative:
+            acoustic = train_discriminative(trainer, recipe.discriminative)
+            progress.say("discriminative", f"{recipe.discriminative} iterations")
+        return acoustic
+
+    if recipe.last_stage != "adaptive":
+        return finished(adaptive=False), None, trainer.gmm, None
+    prior, target = train_adaptive(trainer, *recipe.sizes(frames), recipe.adaptive_rounds), trainer.gmm
+    progress.trained("speaker-adaptive", trainer)
+    adaptive, companion = finished(adaptive=True), train_companion(trainer, steps)
+    progress.trained("companion", trainer)
+    if recipe.discriminative and isinstance(adaptive, Gmm):
+        return moved_alike(companion, target, adaptive), adaptive, adaptive, prior
+    return finished(adaptive=False), adaptive, target, prior
 
 
 def _warped(front_end: FrontEnd, warp: float) -> list[FrontEnd]:

@@ -14,7 +14,7 @@ _GAUSSIANS_A_STATE = 7
 _MOST_GAUSSIANS = 40_000
 _FRAMES_A_SHARED_GAUSSIAN = 2000
 _FRAMES_A_SUBSTATE = 200
-_LIMITS = {"warp": 0.3, "shared_gaussians": 2000, "substates": 100_000}
+_LIMITS = {"warp": 0.3, "shared_gaussians": 2000, "substates": 100_000, "adaptive_rounds": 5, "discriminative": 50}
 
 
 @dataclass(frozen=True)
@@ -28,9 +28,12 @@ class Recipe:
     normalise_variance: bool = False
     share_stress: bool = True  # labels that differ only in a final digit share a phone
     lm_weight: float | None = None  # None is the usual weight
+    beam: float | None = None
     lda: bool = True  # without it, every stage trains on cepstra and their deltas
     dim: int = 40  # after LDA
     warp: float = 0.0  # also hear each speaker with frequencies this fraction lower and higher
+    adaptive_rounds: int = 1
+    discriminative: int = 0  # iterations of boosted MMI
     weigh_pronunciations: bool = False  # by how often training heard each
     sgmm: bool = False  # end with an SGMM, on the last stage's states and features
     substates: int | None = None
@@ -44,6 +47,8 @@ class Recipe:
             "gaussians",
             "frames_a_gaussian",
             "variance_prior",
+            "adaptive_rounds",
+            "beam",
             "dim",
             "lm_weight",
             "substates",
@@ -57,6 +62,10 @@ class Recipe:
                 raise UsageError(f"{name} is {getattr(self, name)}; it must be at most {most}.")
         if (self.substates or self.shared_gaussians) and not self.sgmm:
             raise UsageError("only an SGMM has substates and shared Gaussians.\nUse the recipe sgmm.")
+        if self.sgmm and self.discriminative:
+            raise UsageError(
+                "an SGMM cannot be trained discriminatively.\nSet discriminative = 0, or use the recipe sgmm."
+            )
         if self.warp and (self.cepstra == "lpcc" or self.last_stage == "monophones"):
             raise UsageError("a warp needs MFCCs and a stage past monophones.\nSet warp = 0.")
         if self.states and self.last_stage == "monophones":
@@ -77,7 +86,16 @@ class Recipe:
 
 
 RECIPES = {
-    "default": Recipe(frames_a_gaussian=155, variance_prior=40, warp=0.12, weigh_pronunciations=True),
+    "default": Recipe(
+        frames_a_gaussian=130,
+        variance_prior=30,
+        warp=0.12,
+        adaptive_rounds=2,
+        discriminative=6,
+        weigh_pronunciations=True,
+        lm_weight=15.0,
+        beam=11.0,
+    ),
     "triphone": Recipe(),
     "lda-mllt": Recipe(last_stage="lda-mllt"),
     "sgmm": Recipe(last_stage="lda-mllt", sgmm=True, warp=0.12, lm_weight=12.0),
