@@ -28,7 +28,6 @@ from voicefit.evaluation.chart import errors_chart
 
 LENGTHS = {"learners": (5, 10, 20, 40), "books": (5, 10, 20, 40, 160)}
 KALDI_BEST = {10: "basis+map", 40: "fmllr+map", 160: "fmllr+map"}
-NAMED = ("basis-fmllr+map", "mllr-pca", "fmllr+map", "l1")
 OLDEST_CHILD = 15
 
 Heard = dict[str, str]
@@ -136,16 +135,18 @@ def kaldi(b: Bench) -> None:
 
 
 def methods(b: Bench) -> None:
-    # A free transform needs 20 s or more.
-    lengths = {"fmllr+map": b.lengths[2:], "l1": (10, 40), "blend+map-fmllr": (10,)}
-    cells = {
-        (spec, n): b.heard(spec, n)
-        for spec in ("auto", "blend+map-fmllr", *NAMED)
-        for n in lengths.get(spec, b.lengths)
+    lengths = {
+        "auto": b.lengths,
+        "blend+map-fmllr": (10,),
+        "basis-fmllr+map": b.lengths[:3],
+        "fmllr+map": b.lengths[2:],
+        "mllr-pca": (10, 40),
+        "l1": (10, 40),
     }
+    cells = {(spec, n): b.heard(spec, n) for spec in lengths for n in lengths[spec]}
     rows = [
         [f"`{spec}`", *(f"{b.score(cells[spec, n]).wer:.2f}" if (spec, n) in cells else "" for n in b.lengths)]
-        for spec in dict.fromkeys(spec for spec, _ in cells)
+        for spec in lengths
     ]
     print_table([f"`{b.name}`, errors %", *(f"{n} s" for n in b.lengths)], rows)
     drawn = {key: heard for key, heard in cells.items() if key[0] in ("auto", "mllr-pca", "l1")}

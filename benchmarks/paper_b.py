@@ -131,7 +131,7 @@ def sparsities(corpus: str) -> dict[str, float]:
     sgmm, found = model("sgmm", corpus), {}
     for spec, n in product(("state-map", "state-l1"), LENGTHS[corpus]):
         profiles = voicefit.adapt_speakers(
-            sgmm, given.corpora / corpus / f"enrol_{n}", spec, check=False, jobs=given.jobs
+            sgmm, given.corpora / corpus / f"enrol_{n}", spec, check=False, trust_transcripts=True, jobs=given.jobs
         )
         found[f"{spec} {n}"] = mean(sparsity(profile) or 100 for profile in profiles)
     return found
@@ -173,20 +173,21 @@ def additions() -> None:
 
 
 def no_lda() -> None:
-    cells = grid("no-lda", "sgmm-39", "books", [(spec, (160,)) for spec in ("none", "state-map", "state-l1")])
+    cells = grid("no-lda", "sgmm-39", "books", [(spec, (160,)) for spec in ("none", "state-map", "state-l1", "auto")])
     print_table(["39 MFCCs, `books`, 160 s", "errors %"], ([c["method"], f"{c['wer']:.1f}"] for c in cells["cells"]))
 
 
 def updates(corpus: str) -> dict:
     sgmm, folder, chain = model("sgmm", corpus), given.corpora / corpus, "state-l1:share=true"
     first, whole = (by_speaker(voicefit.read_corpus(folder / f"enrol_{n}")) for n in (10, 20))
-    at_once = {name: voicefit.adapt(sgmm, spoken, chain, check=False) for name, spoken in whole.items()}
+    enrol = partial(voicefit.adapt, sgmm, check=False, trust_transcripts=True)
+    at_once = {name: enrol(spoken, chain) for name, spoken in whole.items()}
     updated, seconds, cpu = {}, 0.0, 0.0
     for name, spoken in whole.items():
-        updated[name] = voicefit.adapt(sgmm, first[name], chain, keep=True, check=False)
+        updated[name] = enrol(first[name], chain, keep=True)
         for utterance in (u for u in spoken if u.name not in {old.name for old in first[name]}):
             started = time.process_time()
-            updated[name] = voicefit.adapt(sgmm, [utterance], update=updated[name])
+            updated[name] = enrol([utterance], update=updated[name])
             cpu, seconds = cpu + time.process_time() - started, seconds + soundfile.info(utterance.audio).duration
     score = voicefit.score(folder / "eval", *(transcribed(sgmm, tests(corpus), made) for made in (updated, at_once)))
     return {"updated": score.wer, "at once": score.against.wer, "times real time": seconds / cpu}

@@ -2,6 +2,7 @@ import shutil
 from dataclasses import replace
 from itertools import pairwise
 
+import numpy as np
 import pytest
 import soundfile
 from toys import ENROL, TEST
@@ -56,11 +57,36 @@ def test_silence_or_noise_gives_an_empty_profile_and_a_message(run, rng, tmp_pat
     assert "hiss.wav" in warned
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_words_that_the_recogniser_hears_in_noise_are_not_enrolled(model, tmp_path, seed):
+    noise = np.random.default_rng(seed).standard_normal(16000 * (6 + 2 * seed))
+    soundfile.write(tmp_path / "rumble.wav", 0.01 * np.convolve(noise, (0.3 * seed) ** np.arange(99)), 16000)
+    assert voicefit.adapt(model, tmp_path / "rumble.wav", "map").left_out == ("rumble",)
+
+
 def test_one_word_is_too_little_for_auto_but_not_for_a_named_method(model, speech, tmp_path):
     soundfile.write(tmp_path / "please.wav", speech[0][:6000], 16000)
     (tmp_path / "please.txt").write_text("please")
     assert voicefit.adapt(model, tmp_path / "please.wav").changes == ()
     assert voicefit.adapt(model, tmp_path / "please.wav", "map").changes
+
+
+@pytest.mark.parametrize("word", ["a", "enter"])
+def test_a_short_right_transcript_is_kept_even_if_it_is_its_own_reverse(model, recognizer, takes, tmp_path, word):
+    take = next(take for take in takes if take.text().startswith("Please enter a"))
+    said = next(each for each in recognizer.align(take, take.text()).words if each.text == word)
+    samples = take.load(16000).samples[int(16000 * said.start) - 400 : int(16000 * said.end) + 400]
+    soundfile.write(tmp_path / "word.wav", samples, 16000)
+    (tmp_path / "word.txt").write_text(word)
+    assert voicefit.adapt(model, tmp_path / "word.wav", "map").left_out == ()
+
+
+def test_long_pauses_do_not_hide_a_right_transcript_or_a_wrong_one(model, rng, takes, tmp_path):
+    samples = np.pad(takes[0].load(16000).samples, 90_000)
+    soundfile.write(tmp_path / "slow.wav", samples + 3e-4 * rng.standard_normal(len(samples)), 16000)
+    for take, left_out in ((takes[0], ()), (takes[1], ("slow",))):
+        (tmp_path / "slow.txt").write_text(take.text())
+        assert voicefit.adapt(model, tmp_path / "slow.wav", "map").left_out == left_out
 
 
 def test_audio_alone_cuts_errors(model, recognizer, takes):

@@ -1,24 +1,28 @@
 """Finding transcripts that do not belong to their recordings.
 
-Its phones in reverse order are a decoy, which fits as well as any wrong transcript would. Each frame's best state is a
-ceiling. A right transcript gets well over a fifth of the way from one to the other. An unusual voice lowers all three
-fits together, so it does not pass for a wrong transcript.
+There are two decoys: the transcript's phones in reverse order, which fit as well as any wrong words would, and one
+state held throughout, which fits steady noise. Each frame's best state is a ceiling. A right transcript gets well over
+a fifth of the way from the decoys to that. An unusual voice lowers all these fits together, so it is not mistaken for a
+wrong transcript.
 """
 
 from dataclasses import replace
+from operator import eq
 
 import numpy as np
 
+from voicefit.acoustic.topology import SILENCE
 from voicefit.adaptation.fmllr import MapFmllr
 from voicefit.enrolment.fitting import fit_chain
 from voicefit.enrolment.takes import Take
-from voicefit.language.lexicon import SpokenWord
+from voicefit.language.lexicon import SpokenWord, without_stress
 from voicefit.model.changes import Adapted
 from voicefit.model.model import Model
 from voicefit.model.scoring import scorer_for
 from voicefit.search.forced import TranscribedSpeech
 
 _PLAINLY_RIGHT, _RIGHT = 0.3, 0.22  # before and after a first adaptation
+_LONGEST_SOUND = 100  # frames; a shorter recording may rightly be one steady sound
 _NO_PRUNING = (1e6,)
 _MOST_FRAMES = 1500  # judged, from the middle of a long recording
 _CAUTIOUS = MapFmllr(tau=5000, weight=10)  # a freer fit would make any transcript look right
@@ -36,15 +40,24 @@ def screened(model: Model, takes: list[Take]) -> list[Take]:
 
 
 def agreement(adapted: Adapted, take: Take) -> float:
-    """0 at the decoy's fit, and 1 at the ceiling. Where no word is known there is nothing to doubt."""
-    if not any(word.pronunciations for word in take.speech.words):
+    """0 at the better decoy's fit, and 1 at the ceiling."""
+    model, scorer = adapted.model, scorer_for(adapted)
+    speech, decoys = _excerpt(model, take), []
+    scores = scorer.prepare(speech.features).block(0, len(speech.features))
+    if take.recognised or len(scores) > _LONGEST_SOUND:
+        decoys.append(scores.sum(axis=0, dtype=np.float64).max())
+    said = [without_stress(label) for word in speech.words for way in word.pronunciations[:1] for label in way]
+    # "Nine" backwards is no decoy. The user's word is then taken for it, but not the recogniser's.
+    if take.recognised or 2 * sum(map(eq, said, reversed(said))) < len(said):
+        turned = [SpokenWord(w.spelling, tuple(way[::-1] for way in w.pronunciations)) for w in speech.words[::-1]]
+        decoys.append(TranscribedSpeech(model, speech.source, turned).align(scorer, _NO_PRUNING).totals[-1])
+    if not decoys:
         return 1.0
-    speech, scorer = _excerpt(adapted.model, take), scorer_for(adapted)
-    turned = [SpokenWord(w.spelling, tuple(phones[::-1] for phones in w.pronunciations)) for w in speech.words[::-1]]
-    decoy = TranscribedSpeech(adapted.model, speech.source, turned)
-    own, floor = (each.align(scorer, _NO_PRUNING).totals[-1] for each in (speech, decoy))
-    ceiling = scorer.prepare(speech.features).block(0, len(speech.features)).max(axis=1).sum(dtype=np.float64)
-    return float((own - floor) / max(ceiling - floor, 1))
+    own = speech.align(scorer, _NO_PRUNING).totals[-1]
+    # Every path falls short of the ceiling in pauses too, so long ones would swamp the words.
+    spoken = np.mean(model.context.phones_of_states()[scores.argmax(axis=1)] != SILENCE)
+    lead, shortfall = own - max(decoys), (scores.max(axis=1).sum(dtype=np.float64) - own) * min(1, 3 * spoken)
+    return float(lead / (abs(lead) + max(shortfall, 1)))
 
 
 def _excerpt(model: Model, take: Take) -> TranscribedSpeech:

@@ -93,7 +93,7 @@ RECIPES = {
         adaptive_rounds=2,
         discriminative=6,
         weigh_pronunciations=True,
-        lm_weight=15.0,
+        lm_weight=16.5,
         beam=11.0,
     ),
     "triphone": Recipe(),
