@@ -58,7 +58,10 @@ def test_silence_or_noise_gives_an_empty_profile_and_a_message(run, rng, tmp_pat
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_words_that_the_recogniser_hears_in_noise_are_not_enrolled(model, tmp_path, seed):
+@pytest.mark.parametrize("text", [None, "nine", "she is his sister"])
+def test_words_that_seem_to_fit_noise_are_not_enrolled(model, tmp_path, seed, text):
+    if text:
+        (tmp_path / "rumble.txt").write_text(text)
     noise = np.random.default_rng(seed).standard_normal(16000 * (6 + 2 * seed))
     soundfile.write(tmp_path / "rumble.wav", 0.01 * np.convolve(noise, (0.3 * seed) ** np.arange(99)), 16000)
     assert voicefit.adapt(model, tmp_path / "rumble.wav", "map").left_out == ("rumble",)

@@ -42,21 +42,21 @@ def screened(model: Model, takes: list[Take]) -> list[Take]:
 def agreement(adapted: Adapted, take: Take) -> float:
     """0 at the better decoy's fit, and 1 at the ceiling."""
     model, scorer = adapted.model, scorer_for(adapted)
-    speech, decoys = _excerpt(model, take), []
+    speech = _excerpt(model, take)
     scores = scorer.prepare(speech.features).block(0, len(speech.features))
-    if take.recognised or len(scores) > _LONGEST_SOUND:
-        decoys.append(scores.sum(axis=0, dtype=np.float64).max())
+    own, steady = speech.align(scorer, _NO_PRUNING).totals[-1], scores.sum(axis=0, dtype=np.float64).max()
+    if own < steady and len(scores) > _LONGEST_SOUND:
+        return 0.0
     said = [without_stress(label) for word in speech.words for way in word.pronunciations[:1] for label in way]
-    # "Nine" backwards is no decoy. The user's word is then taken for it, but not the recogniser's.
-    if take.recognised or 2 * sum(map(eq, said, reversed(said))) < len(said):
-        turned = [SpokenWord(w.spelling, tuple(way[::-1] for way in w.pronunciations)) for w in speech.words[::-1]]
-        decoys.append(TranscribedSpeech(model, speech.source, turned).align(scorer, _NO_PRUNING).totals[-1])
-    if not decoys:
-        return 1.0
-    own = speech.align(scorer, _NO_PRUNING).totals[-1]
+    if not take.recognised and 2 * sum(map(eq, said, reversed(said))) >= len(said):
+        return 1.0  # "nine" backwards is no decoy, so the user's word is taken for it
+    turned = [SpokenWord(w.spelling, tuple(way[::-1] for way in w.pronunciations)) for w in speech.words[::-1]]
+    decoy = TranscribedSpeech(model, speech.source, turned).align(scorer, _NO_PRUNING).totals[-1]
+    if take.recognised:  # its words were chosen to fit, so they must do more
+        decoy = max(decoy, steady)
     # Every path falls short of the ceiling in pauses too, so long ones would swamp the words.
     spoken = np.mean(model.context.phones_of_states()[scores.argmax(axis=1)] != SILENCE)
-    lead, shortfall = own - max(decoys), (scores.max(axis=1).sum(dtype=np.float64) - own) * min(1, 3 * spoken)
+    lead, shortfall = own - decoy, (scores.max(axis=1).sum(dtype=np.float64) - own) * min(1, 3 * spoken)
     return float(lead / (abs(lead) + max(shortfall, 1)))
 
 
