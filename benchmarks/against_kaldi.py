@@ -41,10 +41,12 @@ def compare(corpus: Path, kaldi: Path, work: Path) -> None:
         costs.append([job, f"{ours.cpu:.1f}", f"{theirs:.0f}", f"{theirs / ours.cpu:.1f}", f"{ours.megabytes:.0f}"])
 
     def decode(job: str, recipe: str, peer: str, *options: object) -> None:
-        heard = work / f"{recipe}-{peer}.txt"
+        heard = work / f"{recipe}-{peer.split()[0]}.txt"
         command = ("transcribe", corpus / "eval", "--model", work / recipe, "-o", heard, *options, *one_job)
         cost(f"decoding, {job}", ["eval", f"decode {peer}"], *VOICEFIT, *command)
-        ours = voicefit.score(corpus / "eval", heard, against=next(kaldi.glob(f"{peer}/{peer}_*/hypotheses")))
+        ours = voicefit.score(
+            corpus / "eval", heard, against=next(kaldi.glob(f"*/{peer.replace(' ', '_')}_*/hypotheses"))
+        )
         difference = with_interval(ours.against.difference, ours.against.interval)
         errors.append([job, f"{ours.wer:.2f}", f"{ours.against.wer:.2f}", difference])
 
@@ -55,8 +57,8 @@ def compare(corpus: Path, kaldi: Path, work: Path) -> None:
         decode(f"`{recipe}`, no profile", recipe, "tri2")
     command = ("adapt", corpus / "enrol_40", "--model", work / "triphone", "-o", work / "profiles", *one_job)
     for job, *options in (["enrolling, 40 s, `--no-check`", "--no-check"], ["enrolling, 40 s, and checking"]):
-        cost(job, ["enrol_40", "enrol tri3"], *VOICEFIT, *command, "--method", "fmllr+map", *options)
-    decode("`triphone`, `fmllr+map`, 40 s", "triphone", "tri3", "--profile", work / "profiles")
+        cost(job, ["enrol_40", "enrol tri3 fmllr+map 40s"], *VOICEFIT, *command, "--method", "fmllr+map", *options)
+    decode("`triphone`, `fmllr+map`, 40 s", "triphone", "tri3 fmllr+map 40s", "--profile", work / "profiles")
     cost("from ARPA text to ready", ["tri2/graph"], sys.executable, "-c", READY, work / "triphone", corpus / "lm.arpa")
     print_table([f"`{corpus.name}`, word errors %", "voicefit", "Kaldi", "difference (95% interval)"], errors)
     print_table([f"`{corpus.name}`, CPU seconds", "voicefit", "Kaldi", "times faster", "voicefit's peak MB"], costs)

@@ -16,7 +16,7 @@ from pathlib import Path
 import voicefit
 from voicefit.model.loading import BUNDLED_MODEL
 
-STATES, GAUSSIANS = 2500, 20_000
+RECIPE = Path(__file__).with_name("bundled.toml")
 CREDITS = "speechocean762 and LibriSpeech (CC BY 4.0); AN4, CMUdict and PocketSphinx's trigram (BSD-style)"
 
 
@@ -28,7 +28,7 @@ def main(corpora: Path, cmudict: Path, output: Path = BUNDLED_MODEL) -> None:
         for utterance in voicefit.read_corpus(corpora / corpus / "train")
     ]
     lm = corpora / "books" / "lm.arpa"
-    model = voicefit.train(utterances, cmudict, lm=lm, states=STATES, gaussians=GAUSSIANS)
+    model = voicefit.train(utterances, cmudict, recipe=RECIPE, lm=lm)
     replace(model, about=model.about | {"credits": CREDITS}).save(output)
 
 

@@ -1,10 +1,12 @@
 import logging
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from toys import ENROL
 
 import voicefit
+from voicefit.acoustic.topology import NOISE
 from voicefit.model.model import reading_name
 from voicefit.training import chunks
 
@@ -34,6 +36,17 @@ def test_a_pronunciation_that_is_never_said_costs_most(corpus, lexicon, tmp_path
     ways = [tuple(map(trained.topology.phone_of, labels)) for labels in trained.lexicon.pronounce("please")]
     right, wrong = (trained.reading_costs.get(reading_name("please", phones), 0) for phones in ways)
     assert right == 0 < 1 < wrong
+
+
+def test_discriminative_training_leaves_the_noise_phone_alone(corpus, lexicon, tmp_path):
+    trained = []
+    for iterations in (0, 2):
+        (tmp_path / "r.toml").write_text(f'base = "lda-mllt"\ndiscriminative = {iterations}')
+        trained.append(voicefit.train(corpus, lexicon, recipe=tmp_path / "r.toml"))
+    moved = np.abs(trained[0].plain.means - trained[1].plain.means).max(axis=1) > 1e-4
+    is_noise = trained[0].context.phones_of_states()[trained[0].plain.owners] == NOISE
+    assert moved[~is_noise].mean() > 0.2
+    assert not moved[is_noise].any()
 
 
 def test_two_minutes_train_an_aligner_that_agrees_with_the_bundled_one(corpus, lexicon, recognizer, caplog):

@@ -97,7 +97,9 @@ def train_discriminative(trainer: Trainer, iterations: int) -> Gmm:
         def gather(chunk: Chunk, gmm: Gmm = gmm, phase: int = i) -> Floats:
             return _gather(gmm, bigram, phones, chunk.features, chunk.states, phase)
 
-        gmm = extended_baum_welch(gmm, *np.split(trainer.workers.sum(gather, trainer.chunks), 2))
+        moments = trainer.workers.sum(gather, trainer.chunks).reshape(2, gmm.gaussians, -1)
+        moments[:, phones[gmm.owners] == NOISE] = 0  # it is only ever a rival, and must still absorb unknown words
+        gmm = extended_baum_welch(gmm, *moments)
     return gmm
 
 
