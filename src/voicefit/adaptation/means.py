@@ -6,6 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from voicefit.acoustic.statistics import GmmStats
+from voicefit.adaptation.method import OfParameters
 from voicefit.base.arrays import Floats
 from voicefit.model.changes import Adapted, MeanOffsets, SharedOffsets, half
 
@@ -15,12 +16,8 @@ _STEP = 1.5  # of stored evidence, in units of its own noise
 
 
 @dataclass(frozen=True)
-class _OfMeans:
+class _OfMeans(OfParameters):
     statistics: ClassVar = GmmStats
-    moves_features: ClassVar = False
-    uses_pauses: ClassVar = True
-    passes: ClassVar = 1
-    min_frames: ClassVar = 1
 
 
 @dataclass(frozen=True)

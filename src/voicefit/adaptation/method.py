@@ -19,3 +19,12 @@ class Method(Protocol):
 
     def estimate(self, adapted: Adapted, stats: Any) -> Change | None:
         """None if the statistics call for no change."""
+
+
+class OfParameters:
+    """What is usual for a method that moves the model and not the features."""
+
+    moves_features: ClassVar[bool] = False
+    uses_pauses: ClassVar[bool] = True
+    passes: ClassVar[int] = 1
+    min_frames: ClassVar[int] = 1

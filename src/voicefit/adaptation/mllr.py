@@ -7,6 +7,7 @@ import numpy as np
 
 from voicefit.acoustic.regression import Reduction, RegressionTree, in_blocks, regressors
 from voicefit.acoustic.statistics import GmmStats
+from voicefit.adaptation.method import OfParameters
 from voicefit.adaptation.mllr_equations import Evidence
 from voicefit.adaptation.regression_tree import CLASSES
 from voicefit.base.errors import UsageError
@@ -14,7 +15,7 @@ from voicefit.model.changes import Adapted, MeanTransforms
 
 
 @dataclass(frozen=True)
-class TreeMllr:
+class TreeMllr(OfParameters):
     """A class with fewer than `threshold` frames uses its parent's transform. If the root has too few, it has none.
 
     `tau` is the weight, in frames, of a prior that the means do not move. At 0 the estimate is maximum likelihood.
@@ -25,10 +26,7 @@ class TreeMllr:
     tau: float = 0.0
 
     statistics: ClassVar = GmmStats
-    moves_features: ClassVar = False
-    uses_pauses: ClassVar = True
     passes: ClassVar = 2
-    min_frames: ClassVar = 1
 
     def __post_init__(self) -> None:
         if not 1 <= self.classes <= CLASSES:

@@ -9,6 +9,7 @@ from voicefit.acoustic.sgmm import Sgmm
 from voicefit.acoustic.sgmm_equations import Quadratics, vector_equations
 from voicefit.acoustic.sgmm_statistics import SgmmStats
 from voicefit.adaptation.lasso import coordinate_descent, gpsr
+from voicefit.adaptation.method import OfParameters
 from voicefit.adaptation.shared_move import shared_move
 from voicefit.base.arrays import Floats, Ints, members
 from voicefit.base.errors import UsageError
@@ -22,16 +23,12 @@ _SHARED_VARIANCE = 0.12
 
 
 @dataclass(frozen=True)
-class MlVectors:
+class MlVectors(OfParameters):
     """With `share`, one map that is fitted to all the frames first moves every vector, visited or not."""
 
     share: bool = False
 
     statistics: ClassVar = SgmmStats
-    moves_features: ClassVar = False
-    uses_pauses: ClassVar = True
-    passes: ClassVar = 1
-    min_frames: ClassVar = 1
 
     def estimate(self, adapted: Adapted, stats: SgmmStats) -> VectorOffsets:
         sgmm, shared = adapted.sgmm, None

@@ -15,6 +15,7 @@ from voicefit.acoustic.sgmm_equations import (
 )
 from voicefit.acoustic.sgmm_statistics import SgmmStats
 from voicefit.acoustic.symmetric import pack
+from voicefit.adaptation.method import OfParameters
 from voicefit.base.arrays import Floats
 from voicefit.model.changes import Adapted, NewMixing, ProjectionOffsets, SpeakerOffset, half
 
@@ -24,12 +25,8 @@ _WEIGHT_FLOOR = 0.01  # frames at the old weights, so that an unvisited state ke
 
 
 @dataclass(frozen=True)
-class _OfSubspace:
+class _OfSubspace(OfParameters):
     statistics: ClassVar = SgmmStats
-    moves_features: ClassVar = False
-    uses_pauses: ClassVar = True
-    passes: ClassVar = 1
-    min_frames: ClassVar = 1
 
 
 @dataclass(frozen=True)

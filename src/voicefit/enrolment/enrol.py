@@ -9,7 +9,7 @@ from voicefit.base.errors import VoicefitError
 from voicefit.corpus.utterance import Utterance
 from voicefit.enrolment.check import cross_validate
 from voicefit.enrolment.fitting import fit_chain
-from voicefit.enrolment.screening import screened
+from voicefit.enrolment.screening import wrongly_transcribed
 from voicefit.enrolment.takes import Take
 from voicefit.model.changes import Adapted
 from voicefit.model.model import Model
@@ -65,8 +65,8 @@ class Enroller:
             first = [link.method for link in parse_chain("auto", self.model.plain) if link.method.moves_features]
             takes |= self._aligned(fit_chain(self.model, first, list(takes.values()))[0], untranscribed)
         doubted = [take for take in takes.values() if take.recognised or not self.trust_transcripts]
-        wrong = set(doubted) - set(screened(self.model, doubted))
-        for take in (take for take in doubted if take in wrong):
+        wrong = wrongly_transcribed(self.model, doubted)
+        for take in wrong:
             advice = "\nCorrect the transcript, or give --trust-transcripts if it is right."
             why = "does not sound like speech." if take.recognised else f"does not sound like its transcript.{advice}"
             _leave_out(f"{take.speech.name} {why}")

@@ -28,15 +28,15 @@ _MOST_FRAMES = 1500  # judged, from the middle of a long recording
 _CAUTIOUS = MapFmllr(tau=5000, weight=10)  # a freer fit would make any transcript look right
 
 
-def screened(model: Model, takes: list[Take]) -> list[Take]:
-    """The takes whose transcripts are borne out. A doubtful one is judged again after a first adaptation."""
+def wrongly_transcribed(model: Model, takes: list[Take]) -> list[Take]:
+    """A doubtful take is judged again after a first adaptation."""
     doubtful = [take for take in takes if agreement(Adapted.unchanged(model), take) < _PLAINLY_RIGHT]
     if doubtful:
         adapted = fit_chain(model, [_CAUTIOUS], takes)[0]
         wrong = [take for take in doubtful if agreement(adapted, take) < _RIGHT]
         if 3 * len(wrong) <= 2 * len(takes):  # among so many wrong ones, a narrow pass is likely luck
-            doubtful = wrong
-    return [take for take in takes if take not in doubtful]
+            return wrong
+    return doubtful
 
 
 def agreement(adapted: Adapted, take: Take) -> float:

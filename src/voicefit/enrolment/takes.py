@@ -25,12 +25,8 @@ class Take:
     @classmethod
     def of(cls, adapted: Adapted, speech: Speech, network: Network | None = None) -> "Take":
         """Speech with no transcript is recognised first, and a word's frames are weighted by its confidence."""
-        scorer, weights, recognised = (
-            scorer_for(adapted),
-            np.ones(len(speech.features), np.float32),
-            speech.text is None,
-        )
-        if recognised:
+        scorer, weights = scorer_for(adapted), np.ones(len(speech.features), np.float32)
+        if recognised := speech.text is None:
             if network is None:
                 raise VoicefitError(f"{speech.name} has no transcript, and there is no language model to recognise it.")
             if not (heard := recognise(network, scorer.prepare(speech.features), confidence=True)):

@@ -24,7 +24,7 @@ class Cell:
     interval: tuple[float, float]  # of that difference: 95%, by the paired bootstrap
     speaker_errors: dict[str, int]
     profile_bytes: int  # on average
-    enrol_cpu_seconds: float  # for a speaker on average, from audio to profile, with no check
+    enrol_cpu_seconds: float  # for a speaker on average, from audio to profile, counting no errors
     utterance_errors: list[int]  # in one order for all cells, so that any two can be paired
 
 
