@@ -8,6 +8,13 @@ from voicefit.cli.main import main
 from voicefit.language.text import plain_words
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("voicefit.base.cache.user_cache_path", lambda name: tmp_path_factory.getbasetemp() / name)
+        yield
+
+
 @pytest.fixture
 def rng():
     return np.random.default_rng(0)

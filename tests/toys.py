@@ -4,6 +4,7 @@ import math
 from itertools import product
 
 import numpy as np
+from praatio import textgrid
 
 from voicefit.acoustic.context import LEFT, POSITION, RIGHT, ContextTree
 from voicefit.acoustic.gmm import Gmm
@@ -189,3 +190,28 @@ def naive_sgmm_densities(sgmm, features):
     gaps = features[:, None, None] - means
     distances = np.einsum("tnid,ide,tnie->tni", gaps, np.linalg.inv(covariances), gaps)
     return weights * np.exp(-distances / 2) / np.sqrt(np.linalg.det(2 * np.pi * covariances))
+
+
+def joined(utterances, rng, noise=0.0):
+    """The samples end to end with pauses between, and when each starts. Every third pause holds `noise`."""
+    parts, starts = [], []
+    for i, utterance in enumerate(utterances):
+        starts.append(sum(map(len, parts)) / 16000)
+        parts += [utterance.load(16000).samples, 2e-4 * rng.standard_normal(rng.integers(5000, 12000))]
+        parts += [noise * rng.standard_normal(32000), 2e-4 * rng.standard_normal(5000)] * bool(noise and i % 3 == 0)
+    return np.concatenate(parts).astype(np.float32), starts
+
+
+def save_textgrid(path, tiers, end, form="long_textgrid"):
+    """By another library. An entry is (start, end, label), or (time, label) for a point."""
+    grid = textgrid.Textgrid(0, end)
+    for name, entries in tiers.items():
+        kind = textgrid.PointTier if entries and len(entries[0]) == 2 else textgrid.IntervalTier
+        grid.addTier(kind(name, entries, 0, end))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    grid.save(str(path), form, includeBlankSpaces=True)
+
+
+def open_textgrid(path):
+    grid = textgrid.openTextgrid(str(path), includeEmptyIntervals=False, reportingMode="error")
+    return {tier.name: [tuple(entry) for entry in tier.entries] for tier in grid.tiers}

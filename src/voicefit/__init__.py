@@ -10,15 +10,19 @@ if TYPE_CHECKING:
     from voicefit.api.training import train
     from voicefit.base.errors import UsageError, VoicefitError
     from voicefit.corpus.reading import read_corpus
+    from voicefit.evaluation.boundaries import Distances, score_boundaries
     from voicefit.evaluation.report import Report
     from voicefit.evaluation.scoring import Score, score
+    from voicefit.formats.outputs import write_results
     from voicefit.formats.textgrid import write_textgrid
     from voicefit.model.loading import load_model, load_profile
     from voicefit.model.model import Model
     from voicefit.model.profile import Profile
-    from voicefit.search.results import Phone, Result, Word
+    from voicefit.search.results import Doubt, Phone, Result, Word
 
 __all__ = [
+    "Distances",
+    "Doubt",
     "Model",
     "Phone",
     "Profile",
@@ -36,8 +40,10 @@ __all__ = [
     "load_profile",
     "read_corpus",
     "score",
+    "score_boundaries",
     "train",
     "write_report",
+    "write_results",
     "write_textgrid",
 ]
 
@@ -49,13 +55,15 @@ _HOMES = {
     "api.training": ("train",),
     "base.errors": ("UsageError", "VoicefitError"),
     "corpus.reading": ("read_corpus",),
+    "evaluation.boundaries": ("Distances", "score_boundaries"),
     "evaluation.report": ("Report",),
     "evaluation.scoring": ("Score", "score"),
+    "formats.outputs": ("write_results",),
     "formats.textgrid": ("write_textgrid",),
     "model.loading": ("load_model", "load_profile"),
     "model.model": ("Model",),
     "model.profile": ("Profile",),
-    "search.results": ("Phone", "Result", "Word"),
+    "search.results": ("Doubt", "Phone", "Result", "Word"),
 }
 
 

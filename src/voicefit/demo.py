@@ -8,11 +8,10 @@ from pathlib import Path
 
 from voicefit.api.adapting import adapt
 from voicefit.api.recognizer import Recognizer
-from voicefit.base.files import write_text
 from voicefit.base.workers import Workers
 from voicefit.corpus.reading import read_corpus
 from voicefit.evaluation.scoring import Score, score
-from voicefit.formats.transcripts import format_for
+from voicefit.formats.outputs import write_results
 from voicefit.model.loading import DATA, load_model, profile_path
 from voicefit.model.profile import Profile
 
@@ -45,9 +44,9 @@ def run_demo(output: Path | None = None, jobs: int | None = None) -> Demo:
 
         def transcribe(profile: Profile | None, file: str) -> dict[str, str]:
             heard = workers.map(lambda test: recognizer.transcribe(test, profile, confidence=False), tests)
-            results = dict(zip(said, heard, strict=True))
-            write_text(folder / file, "".join(f"{line}\n" for line in format_for(None).lines(results.items())))
-            return {name: result.text for name, result in results.items()}
+            spoken = list(zip(tests, heard, strict=True))
+            write_results(folder / file, spoken)
+            return {test.name: result.text for test, result in spoken}
 
         log.info("transcribing %d recordings with no profile (a first run also compiles the search)", len(tests))
         before = transcribe(None, "before.txt")

@@ -35,13 +35,15 @@ def test_with_every_transcript_wrong_nothing_changes(model, takes):
     assert voicefit.adapt(model, spoiled).changes == ()
 
 
-def test_the_middle_of_a_long_recording_is_judged(model, takes, tmp_path):
+def test_the_wrong_part_of_a_long_transcript_is_not_enrolled(model, takes, tmp_path):
     soundfile.write(tmp_path / "long.wav", [x for take in takes for x in take.load(16000).samples], 16000)
-    for order, left_out in ((takes, ()), (takes[1:] + takes[:1], ("long",))):
-        (tmp_path / "long.txt").write_text(
-            " ".join(" ".join(t.text().split()[:: 1 - 2 * len(left_out)]) for t in order)
-        )
-        assert voicefit.adapt(model, tmp_path / "long.wav", check=False).left_out == left_out
+    seconds = []
+    for wrong in (0, 7, len(takes)):
+        texts = ["Seventeen yellow giraffes wandered by"] * wrong + [take.text() for take in takes[wrong:]]
+        (tmp_path / "long.txt").write_text(" ".join(texts))
+        seconds.append(voicefit.adapt(model, tmp_path / "long.wav", check=False).speech_seconds)
+    right = [voicefit.adapt(model, some, check=False).speech_seconds for some in (takes, takes[7:])]
+    assert seconds == pytest.approx([*right, 0], rel=0.05)
 
 
 @pytest.mark.parametrize("text", [None, "please hold the line"])

@@ -3,6 +3,7 @@ import pytest
 from voicefit import VoicefitError
 from voicefit.acoustic.topology import standard_topology
 from voicefit.language.lexicon import Lexicon, read_lexicon
+from voicefit.language.pronouncing import spell_out
 from voicefit.language.text import plain_words
 
 
@@ -22,7 +23,7 @@ def test_phones_that_the_model_lacks_are_named(tmp_path):
 
 def test_a_transcript_keeps_its_spellings():
     lexicon = Lexicon.of({"'em": ["M"], "em": ["E M"], "don't": ["D"], "ice": ["I"], "cold": ["C"], "etc.": ["T"]})
-    words = lexicon.spell_out("“Don’t” — 'em, 'em' [door slams] Ice-cold... Zorp! etc.")
+    words = spell_out(lexicon, "“Don’t” — 'em, 'em' [door slams] Ice-cold... Zorp! etc.")
     assert [(word.spelling, word.pronunciations) for word in words] == [
         ("Don’t", (("D",),)),
         ("'em", (("M",),)),
@@ -40,4 +41,11 @@ def test_adding_keeps_both_pronunciations():
 
 
 def test_plain_words():
-    assert plain_words("Cafe\u0301, <unk> it’s well-known -- 5%!") == ["café", "it's", "well", "known", "5%"]
+    assert plain_words("Cafe\u0301, <unk> it’s well-known -- 5%!") == [
+        "café",
+        "it's",
+        "well",
+        "known",
+        "five",
+        "percent",
+    ]

@@ -4,13 +4,14 @@ from toys import WORDS, TableLikelihoods, naive_viterbi, phone_strings, toy_mode
 
 from voicefit.acoustic.gmm_scorer import GmmScorer
 from voicefit.corpus.audio import load_audio
+from voicefit.language.pronouncing import spell_out
 from voicefit.search.aligner import align
 from voicefit.search.state_graph import expand
 from voicefit.search.transcript_graph import TranscriptGraph
 
 
 def graph_of(model, *texts):
-    phones = TranscriptGraph([model.lexicon.spell_out(text) for text in texts], model.topology)
+    phones = TranscriptGraph([spell_out(model.lexicon, text) for text in texts], model.topology)
     return expand(phones.table, model.topology, model.context), phones.starts[-1]
 
 

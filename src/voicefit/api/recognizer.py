@@ -1,21 +1,24 @@
 """Transcribing and aligning."""
 
+import math
 from functools import lru_cache, partial
 
 from voicefit.acoustic.scorer import Scorer
 from voicefit.base.errors import UsageError
 from voicefit.base.workers import one_blas_thread
-from voicefit.corpus.audio import Audio, AudioLike, load_audio
+from voicefit.corpus.audio import AudioLike, audio_blocks
 from voicefit.corpus.utterance import Utterance
+from voicefit.language.pronouncing import spell_out
 from voicefit.model.changes import Adapted
 from voicefit.model.loading import load_model
 from voicefit.model.model import Model
 from voicefit.model.profile import Profile
 from voicefit.model.scoring import scorer_for
-from voicefit.model.speech import Speech
-from voicefit.search.forced import TranscribedSpeech
+from voicefit.search.aligning import Clock, aligned_words, find_doubts
+from voicefit.search.hearing import Hearing
 from voicefit.search.network import Network, network_for
-from voicefit.search.recognising import recognise
+from voicefit.search.placing import place
+from voicefit.search.recognising import recognise_all
 from voicefit.search.results import Result, Word
 
 _SCORERS_KEPT = 8
@@ -55,21 +58,28 @@ class Recognizer:
     def transcribe(
         self, audio: AudioLike | Utterance, profile: Profile | None = None, *, confidence: bool = True
     ) -> Result:
-        """The words in a file or in (samples, rate). Without `confidence`, no lattice is made."""
+        """The words in a file or in (samples, rate), of any length. Without `confidence`, no lattice is made."""
         with one_blas_thread():
-            scorer, sound = self._scorer(profile), self._load(audio)
-            features, network = self.model.front_end(sound), self.prepare()
-            heard = recognise(network, scorer.prepare(features), confidence)
-        time = partial(self.model.front_end.framing.boundary, frames=len(features), duration=sound.seconds)
+            hearing, time = self._hear(audio, profile)
+            heard = recognise_all(self.prepare(), hearing, confidence)
         words = (Word(word.spelling, time(word.start), time(word.stop), word.confidence) for word in heard)
-        return Result(tuple(words), sound.seconds)
+        return Result(tuple(words), hearing.recording.seconds)
 
     def align(self, audio: AudioLike | Utterance, text: str, profile: Profile | None = None) -> Result:
-        """When each word of `text`, and each of its phones, is said. A word not in the lexicon has the phone `spn`."""
+        """When each word of `text`, and each of its phones, is said. The result's `doubts` say what to check."""
         with one_blas_thread():
-            speech = TranscribedSpeech(self.model, Speech.of(self.model, self._load(audio), text))
-            return speech.result(speech.align(self._scorer(profile)))
+            words, (hearing, time) = spell_out(self.model.lexicon, text), self._hear(audio, profile)
+            placing, seconds = place(hearing, words), hearing.recording.seconds
+        del hearing  # hours of features
+        aligned = tuple(aligned_words(placing, words, time))
+        return Result(aligned, seconds, tuple(find_doubts(placing, words, aligned, time)))
 
-    def _load(self, audio: AudioLike | Utterance) -> Audio:
-        rate = self.model.front_end.framing.rate
-        return audio.load(rate) if isinstance(audio, Utterance) else load_audio(audio, rate)
+    def _hear(self, audio: AudioLike | Utterance, profile: Profile | None) -> tuple[Hearing, Clock]:
+        scorer, framing = self._scorer(profile), self.model.front_end.framing
+        blocks = audio.blocks(framing.rate) if isinstance(audio, Utterance) else audio_blocks(audio, framing.rate)
+        recording = self.model.front_end.listen(blocks)
+        start, end = (isinstance(audio, Utterance) and audio.span) or (0.0, math.inf)
+        time = partial(
+            framing.boundary, frames=len(recording.features), start=start, end=min(end, start + recording.seconds)
+        )
+        return Hearing(self.model, scorer, recording), time

@@ -19,9 +19,9 @@ FORMAT_VERSION = 1
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, MemoryError, RuntimeError, ValueError, TypeError, LookupError)
 
 
-def write_archive(path: PathLike, content: object) -> None:
+def write_archive(path: PathLike, content: object, compressed: bool = True) -> None:
     with replacing(path) as partial, partial.open("wb") as file:
-        _write(file, content)
+        _write(file, content, compressed)
 
 
 def archive_size(content: object) -> int:
@@ -29,10 +29,11 @@ def archive_size(content: object) -> int:
     return len(buffer.getvalue())
 
 
-def _write(file: BinaryIO, content: object) -> None:
+def _write(file: BinaryIO, content: object, compressed: bool = True) -> None:
     arrays: dict[str, Any] = {}
     header = json.dumps({"version": FORMAT_VERSION, "content": _encode(content, "content", arrays)})
-    np.savez_compressed(file, header=np.frombuffer(header.encode(), np.uint8), **arrays)
+    save = np.savez_compressed if compressed else np.savez
+    save(file, header=np.frombuffer(header.encode(), np.uint8), **arrays)
 
 
 def read_archive(path: PathLike, types: Iterable[type]) -> object:

@@ -9,6 +9,10 @@ class UsageError(VoicefitError):
     """A wrong call: an unknown method, or a setting out of range."""
 
 
+class UnusableSpeech(VoicefitError):
+    """Audio that could be read, but is silent, too short, or cannot be its transcript."""
+
+
 def require(holds: object, problem: str) -> None:
     """Guard an invariant that compiled kernels rely on, as they check no bounds themselves."""
     if not holds:

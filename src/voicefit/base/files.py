@@ -5,11 +5,11 @@ import os
 import re
 import uuid
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from voicefit.base.errors import VoicefitError
+from voicefit.base.errors import UsageError, VoicefitError
 
 PathLike = str | os.PathLike[str]
 
@@ -27,6 +27,13 @@ def read_text(path: PathLike) -> str:
     if "\0" in text:
         raise VoicefitError(f"{path} is not UTF-8 text.\nSave it again with the encoding UTF-8.")
     return text
+
+
+def read_bytes(path: PathLike) -> bytes:
+    try:
+        return Path(path).read_bytes()
+    except OSError as error:
+        raise VoicefitError(f"cannot read {path}: {reason(error)}.") from error
 
 
 def reason(error: Exception) -> str:
@@ -54,6 +61,26 @@ def replacing(path: PathLike) -> Iterator[Path]:
 def write_text(path: PathLike, text: str) -> None:
     with replacing(path) as partial:
         partial.write_text(text, "utf-8")
+
+
+def write_lines(path: PathLike, lines: Iterable[str]) -> None:
+    with replacing(path) as partial, partial.open("w", encoding="utf-8", errors="backslashreplace") as file:
+        file.writelines(f"{line}\n" for line in lines)
+
+
+def require_output_folder(output: Path) -> None:
+    if output.exists() and not output.is_dir():
+        raise UsageError(f"{output} is a file, and this command writes a folder.")
+
+
+def require_output_files(outputs: Iterable[Path], inputs: Iterable[Path | None]) -> None:
+    """Refuse, before any long work, to write over a folder or an input."""
+    existing = {(each.stat().st_dev, each.stat().st_ino): each for each in outputs if each.exists()}
+    for output in filter(Path.is_dir, existing.values()):
+        raise UsageError(f"{output} is a folder, and this command writes one file.")
+    for path in inputs if existing else ():
+        if path and path.exists() and (same := existing.get((path.stat().st_dev, path.stat().st_ino))):
+            raise UsageError(f"{same} is an input of this command, and would be overwritten.\nGive another name.")
 
 
 def file_name(name: str) -> str:

@@ -7,8 +7,9 @@ from cyclopts import Parameter
 
 import voicefit
 from voicefit.base.errors import UsageError
-from voicefit.cli.console import log, report
-from voicefit.cli.options import BUNDLED, OUTPUT, Jobs, ModelChoice, require_output_file
+from voicefit.base.files import require_output_files
+from voicefit.cli.console import log, print_table, report
+from voicefit.cli.options import BUNDLED, EVERY_TIER, OUTPUT, Jobs, ModelChoice, TierChoice
 
 
 def compare(
@@ -23,6 +24,7 @@ def compare(
     beam: float | None = None,
     lm_weight: float | None = None,
     trust_transcripts: bool = False,
+    tiers: TierChoice = EVERY_TIER,
     choice: ModelChoice = BUNDLED,
     jobs: Jobs = None,
 ) -> None:
@@ -50,14 +52,15 @@ def compare(
     trust_transcripts
         As for `adapt`.
     """
+    from voicefit.corpus.utterance import files_of
+
     try:
         lengths = [float(length) for length in seconds.split(",")]
     except ValueError:
         raise UsageError(f"--seconds is '{seconds}'; give numbers joined by commas, such as 5,10,20.") from None
-    enrolled, tested = voicefit.read_corpus(enrolment), voicefit.read_corpus(tests) if tests else None
+    enrolled, tested = tiers.read(enrolment), tiers.read(tests) if tests else None
     outputs = list(dict.fromkeys([output, output.parent / f"{output.stem}.json"])) if output else []
-    for path in outputs:
-        require_output_file(path, enrolled + (tested or []), lm, *vars(choice).values())
+    require_output_files(outputs, [*files_of(enrolled + (tested or [])), lm, *vars(choice).values()])
     result = voicefit.compare(
         choice.load(lm),
         enrolled,
@@ -70,10 +73,7 @@ def compare(
         jobs=jobs,
         on_error=report,
     )
-    rows = result.table()
-    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-    for name, *cells in rows:
-        print("  ".join([name.ljust(first), *map(str.rjust, cells, widths)]).rstrip())
+    print_table(result.table())
     for path in outputs:
         voicefit.write_report(path, result)
         log.info("wrote %s", path)

@@ -1,8 +1,8 @@
-"""Progress, warnings and errors, on standard error."""
+"""Tables on standard output; progress, warnings and errors on standard error."""
 
 import logging
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from voicefit.base.errors import VoicefitError
@@ -29,6 +29,13 @@ def logging_to_stderr() -> Iterator[Console]:
     finally:
         log.removeHandler(console)
         log.setLevel(level)
+
+
+def print_table(rows: Sequence[Sequence[str]]) -> None:
+    """The first column to the left, and the rest to the right."""
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    for name, *cells in rows:
+        print("  ".join([name.ljust(first), *map(str.rjust, cells, widths)]).rstrip())
 
 
 def report(error: VoicefitError) -> None:

@@ -5,22 +5,42 @@ from dataclasses import asdict
 from pathlib import Path
 
 import voicefit
-from voicefit.cli.options import AsJson
+from voicefit.base.errors import UsageError
+from voicefit.cli.console import print_table
+from voicefit.cli.options import EVERY_TIER, AsJson, TierChoice
 
 
-def score(reference: Path, hypotheses: Path, /, *, against: Path | None = None, as_json: AsJson = False) -> None:
-    """Count word errors.
+def score(
+    reference: Path,
+    hypotheses: Path,
+    /,
+    *,
+    against: Path | None = None,
+    boundaries: bool = False,
+    tiers: TierChoice = EVERY_TIER,
+    as_json: AsJson = False,
+) -> None:
+    """Count word errors, or measure how far apart two alignments are.
 
     Parameters
     ----------
     reference
-        A corpus, or a file of `UTTERANCE word word ...` lines.
+        A corpus, a folder of transcripts, or a file of `UTTERANCE word word ...` lines.
     hypotheses
-        What `transcribe` printed.
+        What `transcribe` wrote, or a folder of another recogniser's text or of Whisper's JSON.
     against
         Other hypotheses, to compare with by the paired bootstrap.
+    boundaries
+        Compare the times in two TextGrids, or two folders of them.
     """
-    result = voicefit.score(reference, hypotheses, against)
+    if boundaries:
+        if against or tiers != EVERY_TIER:
+            raise UsageError(
+                "--boundaries compares the `words` and `phones` tiers of two sets alone.\nGive only those."
+            )
+        _print_distances(voicefit.score_boundaries(reference, hypotheses), as_json)
+        return
+    result = voicefit.score(reference if tiers == EVERY_TIER else tiers.read(reference), hypotheses, against)
     if as_json:
         print(json.dumps(asdict(result), indent=1))
         return
@@ -33,6 +53,18 @@ def score(reference: Path, hypotheses: Path, /, *, against: Path | None = None, 
         verdict = "fewer errors" if high < 0 else "more errors" if low > 0 else "no clear difference"
         print(f"{other.wer:.2f}% for {against}")
         print(f"{other.difference:+.2f} points, 95% interval {low:+.2f} to {high:+.2f}: {verdict}")
+    if len(result.speakers) > 1:
+        rows = [(name, f"{each.wer:.2f}", str(each.errors), str(each.words)) for name, each in result.speakers.items()]
+        print()
+        print_table([("speaker", "errors %", "errors", "words"), *rows])
+
+
+def _print_distances(groups: "dict[str, voicefit.Distances]", as_json: bool) -> None:
+    if as_json:
+        print(json.dumps({name: asdict(group) for name, group in groups.items()}, indent=1))
+        return
+    rows = [(name, *map(_shown, asdict(group).values())) for name, group in groups.items()]
+    print_table([("", "boundaries", "unmatched", "median ms", "% within 20 ms", "offset ms"), *rows])
 
 
 def info(file: Path | None = None, /, *, as_json: AsJson = False) -> None:

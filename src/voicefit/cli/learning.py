@@ -5,17 +5,20 @@ from typing import Annotated
 
 import voicefit
 from voicefit.base.errors import UsageError
+from voicefit.base.files import require_output_files, require_output_folder
 from voicefit.cli.console import log, report
 from voicefit.cli.options import (
     BUNDLED,
+    EVERY_TIER,
     OUTPUT,
     Corpus,
     ExtraLexicon,
     Jobs,
     ModelChoice,
-    require_output_file,
-    require_output_folder,
+    TierChoice,
 )
+
+_MOST_NAMED = 20  # recordings left out; `info` lists them all
 
 
 def demo(*, output: Annotated[Path | None, OUTPUT] = None, jobs: Jobs = None) -> None:
@@ -52,6 +55,7 @@ def adapt(
     lm: Path | None = None,
     no_check: bool = False,
     trust_transcripts: bool = False,
+    tiers: TierChoice = EVERY_TIER,
     choice: ModelChoice = BUNDLED,
     jobs: Jobs = None,
 ) -> None:
@@ -83,13 +87,14 @@ def adapt(
     model = choice.load(lm)
     checks = {"check": not no_check, "trust_transcripts": trust_transcripts}
     profiles = voicefit.adapt_speakers(
-        model, corpus, method, keep=keep, update=update, **checks, jobs=jobs, on_error=report
+        model, tiers.read(corpus), method, keep=keep, update=update, **checks, jobs=jobs, on_error=report
     )
     for profile in profiles:
         path = profile_path(output, profile.speaker)
         profile.save(path)
         facts = f"{profile.speech_seconds:.1f} s of speech, {profile.method}, {path.stat().st_size / 1000:.0f} kB"
-        left_out = f"; left out: {', '.join(profile.left_out)}" if profile.left_out else ""
+        left_out = f"; left out: {', '.join(profile.left_out[:_MOST_NAMED])}" if profile.left_out else ""
+        left_out += f" and {more} more" if (more := len(profile.left_out) - _MOST_NAMED) > 0 else ""
         print(f"{profile.speaker}: {_verdict(profile)} ({facts}){left_out}", flush=True)
 
 
@@ -116,6 +121,7 @@ def train(
     states: int | None = None,
     gaussians: int | None = None,
     extra_lexicon: ExtraLexicon = None,
+    tiers: TierChoice = EVERY_TIER,
     jobs: Jobs = None,
 ) -> None:
     """Train a model on transcribed speech.
@@ -135,8 +141,10 @@ def train(
     gaussians
         Gaussians in all. Left out, the number follows the data.
     """
-    utterances = voicefit.read_corpus(corpus)
-    require_output_file(output, utterances, lexicon, extra_lexicon, lm, Path(recipe))
+    from voicefit.corpus.utterance import files_of
+
+    utterances = tiers.read(corpus)
+    require_output_files([output], [*files_of(utterances), lexicon, extra_lexicon, lm, Path(recipe)])
     model = voicefit.train(
         utterances,
         lexicon,

@@ -1,6 +1,6 @@
 """Options that several commands share."""
 
-from collections.abc import Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -22,6 +22,13 @@ ProfileSource = Annotated[
 ]
 ExtraLexicon = Annotated[Path | None, Parameter(help="Pronunciations to add.")]
 AsJson = Annotated[bool, Parameter(name="--json", help="Print JSON.", show_default=False)]
+Format = Annotated[
+    str | None,
+    Parameter(
+        name="--format",
+        help="Write a folder with a file for each recording: txt, json, ctm, csv, TextGrid, srt or vtt.",
+    ),
+]
 OUTPUT = Parameter(name=["--output", "-o"])
 
 
@@ -39,16 +46,32 @@ class ModelChoice:
 BUNDLED = ModelChoice()
 
 
-def require_output_folder(output: Path) -> None:
-    if output.exists() and not output.is_dir():
-        raise UsageError(f"{output} is a file, and this command writes a folder.")
+@Parameter(name="*")
+@dataclass(frozen=True)
+class TierChoice:
+    speaker: Annotated[
+        tuple[str, ...],
+        Parameter(help="TIER=NAME: whose speech a tier holds. NAME may use {folder}, {recording} and {tier}."),
+    ] = ()
+    channel: Annotated[tuple[str, ...], Parameter(help="TIER=N: the channel of a tier's speech; 1 is the left.")] = ()
+    skip_tier: Annotated[tuple[str, ...], Parameter(help="A tier that holds no speech to use.")] = ()
+
+    def read(self, corpus: Path | list[Path]) -> list["Utterance"]:
+        channels = _pairs("--channel", self.channel, "TIER=NUMBER", str.isdecimal)
+        return voicefit.read_corpus(
+            corpus,
+            speakers=_pairs("--speaker", self.speaker, "TIER=NAME", bool),
+            channels={tier: int(number) for tier, number in channels.items()},
+            skip_tiers=self.skip_tier,
+        )
 
 
-def require_output_file(output: Path, utterances: Iterable["Utterance"], *others: Path | None) -> None:
-    """Refuse, before any long work, to write over a folder or an input."""
-    if output.is_dir():
-        raise UsageError(f"{output} is a folder, and this command writes one file.")
-    if output.exists():
-        inputs = [*others, *(path for utterance in utterances for path in utterance.files)]
-        if any(path and path.exists() and path.samefile(output) for path in inputs):
-            raise UsageError(f"{output} is an input of this command, and would be overwritten.\nGive another name.")
+EVERY_TIER = TierChoice()
+
+
+def _pairs(option: str, given: tuple[str, ...], form: str, is_value: Callable[[str], bool]) -> dict[str, str]:
+    pairs = [text.rpartition("=")[::2] for text in given]
+    for text, (key, value) in zip(given, pairs, strict=True):
+        if not (key and is_value(value)):
+            raise UsageError(f"{option} is '{text}'.\nWrite {form}.")
+    return dict(pairs)

@@ -1,28 +1,28 @@
 """`transcribe` and `align`."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from textwrap import shorten
+from typing import TYPE_CHECKING, Annotated
 
 import voicefit
 from voicefit.base.errors import UsageError, VoicefitError
-from voicefit.base.files import write_text
 from voicefit.cli.console import log, report
 from voicefit.cli.options import (
     BUNDLED,
+    EVERY_TIER,
     OUTPUT,
     Corpus,
+    Format,
     Jobs,
     ModelChoice,
     ProfileSource,
-    require_output_file,
-    require_output_folder,
+    TierChoice,
 )
 
 if TYPE_CHECKING:
     from voicefit.corpus.utterance import Utterance
-
-Done = TypeVar("Done")
 
 
 def transcribe(
@@ -36,6 +36,8 @@ def transcribe(
     word_penalty: float | None = None,
     max_active: int | None = None,
     output: Annotated[Path | None, OUTPUT] = None,
+    form: Format = None,
+    tiers: TierChoice = EVERY_TIER,
     choice: ModelChoice = BUNDLED,
     jobs: Jobs = None,
 ) -> None:
@@ -54,28 +56,28 @@ def transcribe(
     max_active
         The most hypotheses to follow at once.
     output
-        Write to this file. With `.json` or `.ctm`, each word has its times and confidence.
+        Write to this file: `.json`, `.ctm`, `.csv`, `.TextGrid`, `.srt`, `.vtt`, or else text.
     """
     from voicefit.api.profiles import profile_finder
-    from voicefit.formats.transcripts import format_for
+    from voicefit.formats.outputs import Output
+    from voicefit.formats.transcripts import text_lines
 
-    form, utterances = format_for(output), voicefit.read_corpus(corpus)
-    if output:
-        require_output_file(output, utterances, profile, lm, *vars(choice).values())
+    if form and not output:
+        raise UsageError("--format writes a folder.\nName it with -o.")
+    target, utterances = output and Output.chosen(output, form, aligned=False), tiers.read(corpus)
+    if target:
+        target.require_room(utterances, [profile, lm, *vars(choice).values()])
     recognizer = voicefit.Recognizer(
         choice.load(lm), beam=beam, lm_weight=lm_weight, word_penalty=word_penalty, max_active=max_active
     )
     recognizer.prepare()
-
-    def hear(utterance: "Utterance", own: "voicefit.Profile | None") -> tuple[str, "voicefit.Result"]:
-        return utterance.name, recognizer.transcribe(utterance, own, confidence=form.needs_confidence)
-
-    results = _batch(hear, utterances, profile_finder(recognizer.model, profile, utterances), jobs)
-    if not output:
-        for line in form.lines(results):
+    hear = partial(recognizer.transcribe, confidence=bool(target and target.has_confidence))
+    spoken = _batch(hear, utterances, profile_finder(recognizer.model, profile, utterances), jobs)
+    if target:
+        target.write(spoken, report)
+    else:
+        for line in text_lines(spoken, aligned=False):
             print(line, flush=True)
-    elif finished := list(results):
-        write_text(output, "".join(f"{line}\n" for line in form.lines(finished)))
 
 
 def align(
@@ -85,56 +87,59 @@ def align(
     output: Annotated[Path, OUTPUT],
     profile: ProfileSource = None,
     adapt: bool = False,
+    no_original_tiers: bool = False,
+    form: Format = None,
+    tiers: TierChoice = EVERY_TIER,
     choice: ModelChoice = BUNDLED,
     jobs: Jobs = None,
 ) -> None:
-    """Write a TextGrid of words and phones for each recording.
+    """Write a TextGrid of words and phones for each recording, and print the stretches most worth checking.
 
     Parameters
     ----------
     output
-        The folder to write to, in the layout of the input.
+        The folder to write to, in the layout of the input; or one file, in the format that its extension names.
     adapt
         First enrol each speaker on these very recordings.
+    no_original_tiers
+        Leave the input's own tiers out of the TextGrids.
     """
     from voicefit.api.profiles import enrolled_profiles, profile_finder
-    from voicefit.formats.textgrid import require_replaceable
+    from voicefit.api.review import Review
+    from voicefit.formats.outputs import Output
 
     if adapt and profile:
         raise UsageError("--adapt makes its own profiles.\nLeave out --adapt or --profile.")
-    require_output_folder(output)
-    utterances, recognizer = voicefit.read_corpus(corpus), voicefit.Recognizer(choice.load())
-
-    def write(utterance: "Utterance", own: "voicefit.Profile | None") -> list[str]:
-        path = output / f"{utterance.place}.TextGrid"
-        require_replaceable(path)
-        result = recognizer.align(utterance, utterance.text(), own)
-        voicefit.write_textgrid(path, result)
-        return result.unknown_words
-
+    target, utterances = Output.chosen(output, form, True, not no_original_tiers), tiers.read(corpus)
+    target.require_room(utterances, [profile, *vars(choice).values()])
+    recognizer, review = voicefit.Recognizer(choice.load()), Review()
     if adapt:
         profile_of = enrolled_profiles(recognizer.model, utterances, jobs)
     else:
         profile_of = profile_finder(recognizer.model, profile, utterances)
-    unknown = list(_batch(write, utterances, profile_of, jobs))
-    if words := list(dict.fromkeys(word for some in unknown for word in some)):
-        log.warning(
-            "%d words are not in the lexicon, and have the phone spn: %s\nGive their phones with --extra-lexicon.",
-            len(words),
-            " ".join(words[:20]),
+    spoken = _batch(
+        lambda utterance, own: recognizer.align(utterance, utterance.text(), own), utterances, profile_of, jobs
+    )
+    written = target.write(review.noting(spoken), report)
+    review.report_words(target)
+    log.info("wrote %s", f"{written} {target.form} files to {output}" if target.is_folder or not written else output)
+    if doubts := review.worth_checking():
+        log.info("the stretches most worth checking:")
+    for name, doubt in doubts:
+        print(
+            f"{name}\t{doubt.start:.2f}\t{doubt.end:.2f}\t{doubt.kind}\t{shorten(doubt.text, 60, placeholder=' ...')}"
         )
-    log.info("wrote %d of %d TextGrids to %s", len(unknown), len(utterances), output)
 
 
 def _batch(
-    work: Callable[["Utterance", "voicefit.Profile | None"], Done],
+    work: Callable[["Utterance", "voicefit.Profile | None"], "voicefit.Result"],
     utterances: list["Utterance"],
     profile_of: Callable[[str], "voicefit.Profile | None"],
     jobs: int | None,
-) -> Iterator[Done]:
+) -> Iterator[tuple["Utterance", "voicefit.Result"]]:
     from voicefit.base.workers import Workers
 
-    for outcome in Workers(jobs).attempt(lambda u: work(u, profile_of(u.speaker)), utterances):
+    for outcome in Workers(jobs).attempt(lambda u: (u, work(u, profile_of(u.speaker))), utterances):
         if isinstance(outcome, VoicefitError):
             report(outcome)
         else:

@@ -1,5 +1,8 @@
-"""Any audio, as mono samples at a model's rate."""
+"""Any audio, as blocks of mono samples at a model's rate."""
 
+import math
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,9 +17,10 @@ from voicefit.base.errors import UsageError, VoicefitError
 from voicefit.base.files import PathLike, reason
 
 AudioLike = PathLike | tuple[NDArray[Any], int]
+Span = tuple[float, float]  # seconds
 
 LOWEST_RATE = 4000
-_READ_FRAMES = 1 << 20
+_BLOCK = 1 << 20  # samples
 
 
 @dataclass(frozen=True)
@@ -27,37 +31,74 @@ class Audio:
 
 
 def load_audio(source: AudioLike, rate: int) -> Audio:
-    """Read a file, or take (samples, rate): floats with full scale at 1, or integers; one column a channel."""
-    if isinstance(source, tuple):
-        name, samples, given_rate = "the audio given", _as_floats(np.asarray(source[0])), source[1]
-    elif isinstance(source, np.ndarray):
+    return whole(audio_blocks(source, rate))
+
+
+def whole(blocks: Iterable[Audio]) -> Audio:
+    parts = list(blocks)
+    return Audio(parts[0].name, np.concatenate([part.samples for part in parts]), parts[-1].seconds)
+
+
+def audio_blocks(source: AudioLike, rate: int, span: Span | None = None, channel: int | None = None) -> Iterator[Audio]:
+    """Read a file, or take (samples, rate): floats with full scale at 1, or integers; one column a channel.
+
+    There is at least one block, and each one's `seconds` count all so far. Channels are numbered from 1.
+    """
+    if isinstance(source, np.ndarray):
         raise UsageError("samples were given with no rate.\nPass (samples, rate).")
-    else:
-        name, (samples, given_rate) = str(source), _read(source)
-    if not given_rate >= LOWEST_RATE:
-        raise VoicefitError(f"{name} has {given_rate} samples a second; speech needs {LOWEST_RATE} or more.")
-    if not len(samples):
-        raise VoicefitError(f"{name} holds no samples.")
-    if not np.abs(samples).max() < 1e10:
-        raise VoicefitError(f"{name} holds samples that are infinite or not numbers.")
-    mono = _mix(samples)
-    return Audio(name, mono if given_rate == rate else soxr.resample(mono, given_rate, rate), len(mono) / given_rate)
+    name = "the audio given" if isinstance(source, tuple) else str(source)
+    name += f" from {span[0]:.2f} to {span[1]:.2f} s".replace("inf s", "its end") if span else ""
+    count, resampler = 0, None
+    for samples, given_rate in _parted(*source) if isinstance(source, tuple) else _read(source, span or (0, math.inf)):
+        if not given_rate >= LOWEST_RATE:
+            raise VoicefitError(f"{name} has {given_rate} samples a second; speech needs {LOWEST_RATE} or more.")
+        if not np.abs(samples).max() < 1e10:
+            raise VoicefitError(f"{name} holds samples that are infinite or not numbers.")
+        if channel and channel > samples.shape[1]:
+            raise VoicefitError(f"{name} has no channel {channel}; it has {samples.shape[1]}.")
+        mono, count = _mix(samples[:, channel - 1 : channel] if channel else samples), count + len(samples)
+        if given_rate != rate:
+            resampler = resampler or soxr.ResampleStream(given_rate, rate, 1)
+            mono = resampler.resample_chunk(mono)
+        yield Audio(name, mono, count / given_rate)
+    if not count:
+        raise VoicefitError(f"{name} holds no samples." + ("\nCheck that the times are this recording's." * bool(span)))
+    if resampler:
+        yield Audio(name, resampler.resample_chunk(np.zeros(0, np.float32), last=True), count / given_rate)
 
 
-def _read(path: PathLike) -> tuple[Floats, int]:
+def audio_seconds(path: PathLike) -> float:
+    with _opened(path) as sound:
+        return sound.frames / sound.samplerate
+
+
+@contextmanager
+def _opened(path: PathLike) -> Iterator[soundfile.SoundFile]:
     try:
         with Path(path).open("rb") as file, soundfile.SoundFile(file.fileno(), closefd=False) as sound:
-            # In pieces, because a header's length may be missing or wrong.
-            pieces = [sound.read(_READ_FRAMES, "float32", always_2d=True)]
-            while len(pieces[-1]) == _READ_FRAMES:
-                pieces.append(sound.read(_READ_FRAMES, "float32", always_2d=True))
-            return np.concatenate(pieces), sound.samplerate
+            yield sound
     except OSError as error:
         raise VoicefitError(f"cannot read {path}: {reason(error)}.") from error
     except soundfile.LibsndfileError as error:
         raise VoicefitError(
             f"cannot read {path} as audio: {error.error_string}\nWAV, FLAC, MP3, Ogg and Opus all work."
         ) from error
+
+
+def _read(path: PathLike, span: Span) -> Iterator[tuple[Floats, int]]:
+    """To the end of the samples, because a header's length may be missing or wrong."""
+    with _opened(path) as sound:
+        at, stop = (round(min(time * sound.samplerate, 2**62)) for time in span)
+        if at and (at >= sound.frames or sound.seek(at) != at):
+            return
+        while at < stop and len(block := sound.read(min(_BLOCK, stop - at), "float32", always_2d=True)):
+            at += len(block)
+            yield block, sound.samplerate
+
+
+def _parted(samples: NDArray[Any], rate: int) -> Iterator[tuple[Floats, int]]:
+    floats = _as_floats(np.asarray(samples))
+    return ((floats[first : first + _BLOCK], rate) for first in range(0, len(floats), _BLOCK))
 
 
 def _as_floats(samples: NDArray[Any]) -> Floats:

@@ -15,13 +15,15 @@ from voicefit.adaptation.method import Method
 from voicefit.base.arrays import Floats, Ints, offsets_of
 from voicefit.enrolment.fitting import fit_chain
 from voicefit.enrolment.takes import Take
+from voicefit.features.front_end import Recording
 from voicefit.language.text import plain_words, word_edits
 from voicefit.model.changes import Adapted
 from voicefit.model.model import Model
 from voicefit.model.profile import Check
 from voicefit.model.scoring import scorer_for
+from voicefit.search.hearing import Hearing
 from voicefit.search.network import Network
-from voicefit.search.recognising import recognise
+from voicefit.search.recognising import recognise_all
 
 _STRETCHES = 6
 _FOLDS = 3  # fewer once the words checked are a small part of all
@@ -43,8 +45,8 @@ def cross_validate(model: Model, network: Network | None, methods: list[Method],
         for take, _, span in held:
             weights[take][span] = 0
         adapted = fit_chain(model, methods, [replace(take, weights=left) for take, left in weights.items()])[0]
-        tests = [(t.speech.features[span], _said(t, said)) for t, said, span in held]
-        features = np.concatenate([features for features, _ in tests])
+        tests = [(Recording.plain(t.speech.features[span]), _said(t, said)) for t, said, span in held]
+        features = np.concatenate([recording.features for recording, _ in tests])
         states = np.concatenate([take.states()[span] for take, _, span in held])
         gain += _fit(adapted, features, states) - _fit(unadapted, features, states)
         words, frames = words + sum(len(said) for _, said in tests), frames + int((states >= 0).sum())
@@ -82,10 +84,10 @@ def _fit(adapted: Adapted, features: Floats, states: Ints) -> float:
     return scorer_for(adapted).share(features, states).log_likelihood + scale * int((states >= 0).sum())
 
 
-def count_errors(network: Network, adapted: Adapted, tests: list[tuple[Floats, list[str]]]) -> Ints:
-    """The word errors in each test, given as its features and the words said."""
+def count_errors(network: Network, adapted: Adapted, tests: list[tuple[Recording, list[str]]]) -> Ints:
+    """The word errors in each test, given as a recording and the words said."""
     scorer, errors = scorer_for(adapted), np.zeros(len(tests), np.int64)
-    for i, (features, said) in enumerate(tests):
-        heard = recognise(network, scorer.prepare(features), confidence=False)
+    for i, (recording, said) in enumerate(tests):
+        heard = recognise_all(network, Hearing(adapted.model, scorer, recording), confidence=False)
         errors[i] = sum(word_edits(said, plain_words(" ".join(word.spelling for word in heard))))
     return errors

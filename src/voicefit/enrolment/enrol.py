@@ -5,9 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from voicefit.adaptation.chains import is_auto, parse_chain
-from voicefit.base.errors import VoicefitError
+from voicefit.base.errors import UnusableSpeech, VoicefitError
 from voicefit.corpus.utterance import Utterance
 from voicefit.enrolment.check import cross_validate
+from voicefit.enrolment.excerpts import excerpts
 from voicefit.enrolment.fitting import fit_chain
 from voicefit.enrolment.screening import wrongly_transcribed
 from voicefit.enrolment.takes import Take
@@ -32,7 +33,11 @@ class Enroller:
     ) -> Profile:
         """With no usable speech the profile is empty. Unless `earlier` is None, it fits that too, and keeps it all."""
         heard = {utterance.name: self.read(utterance) for utterance in utterances}
-        names = {speech: name for name, speech in heard.items() if speech}
+        names = {speech: _piece_name(name, i, some) for name, some in heard.items() for i, speech in enumerate(some, 1)}
+        if overlapped := sum(bool(utterance.overlaps) for utterance in utterances):
+            log.info(
+                "%s: where another speaker talks too, in %d utterances, the speech is left out", speaker, overlapped
+            )
         # A recording that is given again counts once, with its latest transcript.
         names = {old: old.name for old in earlier or () if not any(map(old.sounds_like, names))} | names
         takes = self.takes(list(names))
@@ -41,18 +46,17 @@ class Enroller:
         kept = None if earlier is None else Kept(method, tuple(speech.to_keep(name) for speech, name in names.items()))
         return replace(profile, kept=kept, left_out=left_out)
 
-    def read(self, utterance: Utterance) -> Speech | None:
+    def read(self, utterance: Utterance) -> list[Speech]:
+        """The utterance, or excerpts if it is long, or nothing if it cannot be used."""
         try:
             text = None if utterance.transcript is None and self.model.language_model else utterance.text()
-            audio = utterance.load(self.model.front_end.framing.rate)
+            recording = self.model.front_end.listen(utterance.blocks(self.model.front_end.framing.rate))
+            return excerpts(self.model, recording, text, utterance.overlaps)
+        except UnusableSpeech as error:
+            _leave_out(error)
         except VoicefitError as error:
             self.on_error(error)
-            return None
-        try:
-            return Speech.of(self.model, audio, text)
-        except VoicefitError as error:
-            _leave_out(error)
-            return None
+        return []
 
     def takes(self, speeches: list[Speech]) -> dict[Speech, Take]:
         """Those that can be used, aligned. What has no transcript is recognised, and again after a first adaptation."""
@@ -94,6 +98,10 @@ def fit_profile(model: Model, speaker: str, takes: list[Take], method: str, chec
     if not changes or (is_auto(method) and not empty.helped):
         return empty
     return replace(empty, gaussian_set=adapted.which, changes=changes, method="+".join(link.spec for link in chain))
+
+
+def _piece_name(name: str, number: int, pieces: list[Speech]) -> str:
+    return f"{name}#{number}" if len(pieces) > 1 else name
 
 
 def _network(model: Model) -> Network | None:

@@ -34,6 +34,8 @@ class Take:
             for word in heard:
                 weights[word.start : word.stop] = word.confidence
             speech = replace(speech, text=" ".join(word.spelling for word in heard))
+        for first, stop in speech.overlaps:
+            weights[first:stop] = 0
         transcribed = TranscribedSpeech(adapted.model, speech)
         return cls(transcribed, transcribed.align(scorer), weights, recognised)
 

@@ -8,12 +8,13 @@ from functools import cache
 import numpy as np
 
 from voicefit.base.archive import archive_size, digest
-from voicefit.base.arrays import Floats, Ints
+from voicefit.base.arrays import Ints
 from voicefit.base.errors import VoicefitError
 from voicefit.enrolment.check import count_errors
 from voicefit.enrolment.enrol import Enroller, fit_profile
 from voicefit.enrolment.takes import Take
 from voicefit.evaluation.trials import Trial
+from voicefit.features.front_end import Recording
 from voicefit.language.text import plain_words
 from voicefit.model.changes import Adapted
 from voicefit.model.model import Model
@@ -44,7 +45,7 @@ class TrialResult:
 
 
 @dataclass(frozen=True)
-class _Recording:
+class _Enrolled:
     speech: Speech
     cpu_seconds: float
 
@@ -79,24 +80,25 @@ def run_trial(enroller: Enroller, network: Network, conditions: list[Condition],
 
 def _test_speech(
     model: Model, trial: Trial, on_error: Callable[[VoicefitError], None]
-) -> list[tuple[Floats, list[str]]]:
+) -> list[tuple[Recording, list[str]]]:
     tests = []
     for utterance in trial.tests:
         try:
-            tests.append((model.front_end(utterance.load(model.front_end.framing.rate)), plain_words(utterance.text())))
+            recording = model.front_end.listen(utterance.blocks(model.front_end.framing.rate))
+            tests.append((recording, plain_words(utterance.text())))
         except VoicefitError as error:
             on_error(error)
     return tests
 
 
-def _enrolment_speech(enroller: Enroller, trial: Trial, seconds: float) -> list[_Recording]:
+def _enrolment_speech(enroller: Enroller, trial: Trial, seconds: float) -> list[_Enrolled]:
     """The first recordings, as far as the longest condition reaches."""
-    recordings: list[_Recording] = []
+    recordings: list[_Enrolled] = []
     for utterance in trial.enrolment:
-        started = time.thread_time()
-        if not (speech := enroller.read(utterance)):
-            continue
-        if recordings and sum(recording.speech.seconds for recording in recordings) + speech.seconds > seconds + 1e-6:
-            break
-        recordings.append(_Recording(speech, time.thread_time() - started))
+        started, pieces = time.thread_time(), enroller.read(utterance)
+        spent = time.thread_time() - started
+        for speech in pieces:
+            if recordings and sum(each.speech.seconds for each in recordings) + speech.seconds > seconds + 1e-6:
+                return recordings
+            recordings.append(_Enrolled(speech, spent / len(pieces)))
     return recordings

@@ -1,23 +1,17 @@
 """Word error rates, and whether two differ by more than chance."""
 
 import logging
-import os
-from collections.abc import Mapping
-from dataclasses import dataclass
-from pathlib import Path
+from collections import defaultdict
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from voicefit.base.arrays import Ints
 from voicefit.base.errors import VoicefitError
-from voicefit.base.files import PathLike
-from voicefit.corpus.kaldi_folder import read_table
-from voicefit.corpus.reading import AUDIO_SUFFIXES, read_corpus
+from voicefit.evaluation.transcripts import Line, Transcripts, matched_up, name_of, read_transcripts
 from voicefit.language.text import plain_words, word_edits
 
 log = logging.getLogger(__name__)
-
-Transcripts = PathLike | Mapping[str, str]
 
 _RESAMPLES = 10_000
 
@@ -34,7 +28,7 @@ class Comparison:
 
 
 @dataclass(frozen=True)
-class Score:
+class Tally:
     wer: float  # per cent
     errors: int
     words: int
@@ -42,29 +36,41 @@ class Score:
     deletions: int
     insertions: int
     utterances: int
+
+
+@dataclass(frozen=True)
+class Score(Tally):
     missing: int  # utterances with no hypothesis, whose words count as deleted
     against: Comparison | None = None
+    speakers: dict[str, Tally] = field(default_factory=dict)  # as far as the reference names them
 
 
 def score(reference: Transcripts, hypotheses: Transcripts, against: Transcripts | None = None) -> Score:
-    """Each argument is a corpus, a file of `UTTERANCE word word ...` lines, or a mapping from names to texts.
-
-    Case, punctuation and marks such as `[laughter]` are ignored on both sides.
+    """Each argument is a corpus, a folder of texts or of Whisper's JSON, a file of `UTTERANCE word word ...` lines, or
+    a mapping from names to texts. Case, punctuation, marks and the writing of numbers are ignored on both sides.
     """
-    said = _read(reference)
-    lengths = np.array([len(words) for words in said.values()])
-    words = int(lengths.sum())
-    if not words:
-        raise VoicefitError(f"{_name(reference)} has no words to score against.")
-    edits, missing = _edits(said, hypotheses)
-    substitutions, deletions, insertions = edits.sum(axis=0).tolist()
-    errors = int(edits.sum())
-    comparison = (
-        None if against is None else paired_bootstrap(edits.sum(axis=1), _edits(said, against)[0].sum(axis=1), lengths)
-    )
-    return Score(
-        100 * errors / words, errors, words, substitutions, deletions, insertions, len(said), missing, comparison
-    )
+    said = read_transcripts(reference)
+    if not any(plain_words(line.text) for line in said):
+        raise VoicefitError(f"{name_of(reference)} has no words to score against.")
+    sources = [hypotheses] if against is None else [hypotheses, against]
+    names = {name for line in said for name in (line.name, line.recording) if name}
+    heard = [matched_up(read_transcripts(source), names) for source in sources]
+    # Another recogniser hears a recording whole, whatever parts the reference gives it.
+    units = defaultdict(list)
+    for line in said:
+        whole = line.recording and any(line.recording in texts and line.name not in texts for texts in heard)
+        units[line.recording if whole else line.name].append(line)
+    (counts, missing), *others = (_counts(units, texts, name_of(s)) for texts, s in zip(heard, sources, strict=True))
+    errors, lengths = counts[:, 1:].sum(axis=1), counts[:, 0]
+    comparison = paired_bootstrap(errors, others[0][0][:, 1:].sum(axis=1), lengths) if others else None
+    owners = np.array([lines[0].speaker if len({x.speaker for x in lines}) == 1 else n for n, lines in units.items()])
+    speakers = {name: _tally(counts[owners == name]) for name in dict.fromkeys(owners.tolist()) if name}
+    return Score(**vars(_tally(counts)), missing=missing, against=comparison, speakers=speakers)
+
+
+def _tally(counts: Ints) -> Tally:
+    words, *edits = counts.sum(axis=0).tolist()
+    return Tally(100 * sum(edits) / max(words, 1), sum(edits), words, edits[0], edits[1], edits[2], len(counts))
 
 
 def paired_bootstrap(errors: Ints, other_errors: Ints, lengths: Ints) -> Comparison:
@@ -78,31 +84,25 @@ def paired_bootstrap(errors: Ints, other_errors: Ints, lengths: Ints) -> Compari
     return Comparison(100 * others / words, others, 100 * int(extra.sum()) / words, (low, high), better)
 
 
-def _edits(said: dict[str, list[str]], hypotheses: Transcripts) -> tuple[Ints, int]:
-    """Each utterance's (substitutions, deletions, insertions), and how many utterances have no hypothesis."""
-    heard = _read(hypotheses)
-    missing, extra = sorted(said.keys() - heard.keys()), sorted(heard.keys() - said.keys())
-    if extra and len(missing) == len(said):
+def _counts(units: dict[str, list[Line]], heard: dict[str, str], source: str) -> tuple[Ints, int]:
+    """Each unit's (words, substitutions, deletions, insertions), and how many have no hypothesis."""
+    found = {
+        name: [name] if name in heard else [x.name for x in lines if x.name in heard] for name, lines in units.items()
+    }
+    missing = [name for name, parts in found.items() if not parts]
+    extra = sorted(heard.keys() - {part for parts in found.values() for part in parts})
+    if extra and len(missing) == len(units):
         raise VoicefitError(
-            f"{_name(hypotheses)} and the reference share no utterance: they have names like '{extra[0]}' and "
+            f"{source} and the reference share no utterance: they have names like '{extra[0]}' and "
             f"'{missing[0]}'.\nTranscribe the same corpus that you score against."
         )
     if missing:
-        log.warning("%s lacks %d utterances, counted as errors: %s", _name(hypotheses), len(missing), missing[0])
+        log.warning("%s lacks %d utterances, counted as errors: %s", source, len(missing), missing[0])
     if extra:
-        log.warning("%s has %d utterances that the reference lacks: %s", _name(hypotheses), len(extra), extra[0])
-    return np.array([word_edits(words, heard.get(name, [])) for name, words in said.items()]), len(missing)
-
-
-def _read(source: Transcripts) -> dict[str, list[str]]:
-    if isinstance(source, Mapping):
-        texts = source
-    elif Path(source).is_dir() or Path(source).suffix.lower() in AUDIO_SUFFIXES:
-        texts = {u.name: u.text() for u in read_corpus(source) if u.transcript is not None}
-    else:
-        texts = read_table(source)
-    return {name: plain_words(text) for name, text in texts.items()}
-
-
-def _name(source: Transcripts) -> str:
-    return "the mapping given" if isinstance(source, Mapping) else os.fspath(source)
+        log.warning("%s has %d utterances that the reference lacks: %s", source, len(extra), extra[0])
+    counts = []
+    for name, lines in units.items():
+        text = "\n".join(map(heard.__getitem__, found[name]))
+        said = plain_words("\n".join(line.text for line in lines), like=plain_words(text))
+        counts.append((len(said), *word_edits(said, plain_words(text, like=said))))
+    return np.array(counts), len(missing)

@@ -1,7 +1,10 @@
 """Dividing speech into trials: what a speaker enrols on, and what they are tested on."""
 
 import logging
+import math
+from collections import defaultdict
 from dataclasses import dataclass
+from pathlib import Path
 
 from voicefit.base.errors import VoicefitError
 from voicefit.corpus.reading import by_speaker
@@ -21,9 +24,9 @@ class Trial:
 
 def paired_trials(enrolment: list[Utterance], tests: list[Utterance]) -> list[Trial]:
     enrolled, tested = by_speaker(enrolment), by_speaker(tests)
-    if shared := {u.audio.resolve() for u in enrolment} & {u.audio.resolve() for u in tests}:
+    if shared := _heard_twice(enrolment, tests):
         raise VoicefitError(
-            f"{min(shared)} is in both the enrolment and the test speech, which would flatter every method.\n"
+            f"{shared} is in both the enrolment and the test speech, which would flatter every method.\n"
             "Give one corpus alone to cross-validate on it."
         )
     if len(enrolled) == len(tested) == 1 and enrolled.keys() != tested.keys():
@@ -32,6 +35,17 @@ def paired_trials(enrolment: list[Utterance], tests: list[Utterance]) -> list[Tr
         enrolled = dict.fromkeys(tested, enrolment)
     trials = [Trial(speaker, enrolled[speaker], spoken) for speaker, spoken in tested.items() if speaker in enrolled]
     return _checked(trials, sorted(tested.keys() - enrolled.keys()), "no enrolment speech")
+
+
+def _heard_twice(enrolment: list[Utterance], tests: list[Utterance]) -> Path | None:
+    spans = defaultdict(list)
+    for utterance in enrolment:
+        spans[utterance.audio.resolve()].append(utterance.span or (0, math.inf))
+    for test in tests:
+        start, end = test.span or (0, math.inf)
+        if any(low < end and start < high for low, high in spans[test.audio.resolve()]):
+            return test.audio
+    return None
 
 
 def cross_validation_trials(corpus: list[Utterance]) -> list[Trial]:

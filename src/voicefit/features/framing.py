@@ -31,11 +31,14 @@ class Framing:
     def seconds(self, frames: float) -> float:
         return frames * self.shift / self.rate
 
-    def boundary(self, frame: int, frames: int, duration: float) -> float:
-        """When `frame` begins: midway between its centre and the one before. The outer frames reach the ends."""
+    def boundary(self, frame: int, frames: int, start: float, end: float) -> float:
+        """When `frame` begins. The outer frames reach the ends.
+
+        That is its window's start: midway between centres, trained models put a synthesiser's boundaries 8 ms late.
+        """
         if frame in (0, frames):
-            return duration if frame else 0.0
-        return (frame * self.shift + (self.length - self.shift) / 2) / self.rate
+            return end if frame else start
+        return round(start + self.seconds(frame), 6)
 
     def analyse(self, samples: Floats, analysis: Callable[[Floats], Floats], dim: int) -> Floats:
         """Apply `analysis` to blocks of frames, each (frames, padded)."""

@@ -1,53 +1,69 @@
-"""Transcriptions as text, JSON or CTM."""
+"""Transcriptions and alignments as text, JSON, CTM or CSV."""
 
+import csv
+import io
 import json
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Iterable, Iterator
 
-from voicefit.base.errors import UsageError
-from voicefit.search.results import Result
+from voicefit.corpus.utterance import Utterance
+from voicefit.search.results import Phone, Result, Word
 
-Named = Iterable[tuple[str, Result]]
+Spoken = tuple[Utterance, Result]
 
 
-@dataclass(frozen=True)
-class TranscriptFormat:
-    lines: Callable[[Named], Iterator[str]]
-    needs_confidence: bool
+def text_lines(spoken: Iterable[Spoken], aligned: bool) -> Iterator[str]:
+    return (f"{utterance.name} {result.text}".rstrip() for utterance, result in spoken)
 
 
-def _text(results: Named) -> Iterator[str]:
-    return (f"{name} {result.text}".rstrip() for name, result in results)
-
-
-def _ctm(results: Named) -> Iterator[str]:
-    for name, result in results:
+def ctm_lines(spoken: Iterable[Spoken], aligned: bool) -> Iterator[str]:
+    for utterance, result in spoken:
         for word in result.words:
-            yield f"{name} 1 {word.start:.3f} {word.end - word.start:.3f} {word.text} {word.confidence:.3f}"
+            times, sure = (
+                f"{word.start:.3f} {word.end - word.start:.3f}",
+                1 if word.confidence is None else word.confidence,
+            )
+            yield f"{utterance.recording} {utterance.channel or 1} {times} {'_'.join(word.text.split())} {sure:.3f}"
 
 
-def _json(results: Named) -> Iterator[str]:
-    fields = ("text", "start", "end", "confidence")
+def json_lines(spoken: Iterable[Spoken], aligned: bool) -> Iterator[str]:
+    def timed(item: Word | Phone) -> dict[str, object]:
+        return {"start": item.start, "end": item.end, "confidence": item.confidence}
+
+    def of_word(word: Word) -> dict[str, object]:
+        phones = [{"label": phone.label} | timed(phone) for phone in word.phones]
+        return {"text": word.text} | timed(word) | ({"guessed": word.guessed, "phones": phones} if aligned else {})
+
     utterances = [
         {
-            "utterance": name,
+            "utterance": utterance.name,
+            "recording": utterance.recording,
+            "speaker": utterance.speaker,
             "text": result.text,
+            "start": utterance.start,
             "duration": result.duration,
-            "words": [{field: getattr(word, field) for field in fields} for word in result.words],
+            "words": list(map(of_word, result.words)),
+            **({"doubts": list(map(vars, result.doubts))} if aligned else {}),
         }
-        for name, result in results
+        for utterance, result in spoken
     ]
     yield json.dumps(utterances, ensure_ascii=False, indent=1)
 
 
-_TEXT = TranscriptFormat(_text, needs_confidence=False)
-_WITH_TIMES = {".json": TranscriptFormat(_json, True), ".ctm": TranscriptFormat(_ctm, True)}
-_NOT_WRITTEN = (".textgrid", ".csv", ".srt", ".vtt")  # plain lines under such a name would mislead
+def csv_lines(spoken: Iterable[Spoken], aligned: bool) -> Iterator[str]:
+    """A row for each word or, in an alignment, for each phone."""
+    of_phones = ["phone", "phone_start", "phone_end", "phone_confidence"]
+    yield _row(["recording", "utterance", "speaker", "word", "start", "end", "confidence", *of_phones * aligned])
+    for utterance, result in spoken:
+        names = utterance.recording, utterance.name, utterance.speaker
+        for word in result.words:
+            phones = [[phone.label, phone.start, phone.end, phone.confidence] for phone in word.phones]
+            yield from (_row([*names, word.text, word.start, word.end, word.confidence, *p]) for p in phones or [[]])
 
 
-def format_for(path: Path | None) -> TranscriptFormat:
-    suffix = path.suffix.lower() if path else ""
-    if suffix in _NOT_WRITTEN:
-        raise UsageError(f"cannot write transcriptions as {suffix}.\nGive a name that ends in .txt, .json or .ctm.")
-    return _WITH_TIMES.get(suffix, _TEXT)
+def _row(cells: Iterable[object]) -> str:
+    """A spreadsheet would run a cell that starts as a formula does, unless an apostrophe comes first."""
+    line = io.StringIO()
+    csv.writer(line).writerow(
+        f"'{c}" if isinstance(c, str) and c.lstrip().startswith(tuple("=+-@")) else c for c in cells
+    )
+    return line.getvalue().removesuffix("\r\n")

@@ -1,29 +1,22 @@
 """Pronunciations, in the labels that the lexicon itself uses."""
 
 import re
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice, product
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
 
 from voicefit.base.errors import VoicefitError, require
 from voicefit.base.files import PathLike, read_text
-from voicefit.language.text import fold, tokens, trim
+from voicefit.language.text import fold
 
 Pronunciation = tuple[str, ...]
 
 _VARIANT = re.compile(r"(?<=.)\(\d+\)$")
 _PROBABILITY = re.compile(r"\d*\.\d+([eE]-?\d+)?|[01]|\d[eE]-\d+")
-_MOST_COMPOUND_READINGS = 4
-
-
-@dataclass(frozen=True)
-class SpokenWord:
-    spelling: str  # as the transcript has it
-    pronunciations: tuple[Pronunciation, ...]  # none for an unknown word
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,24 +49,15 @@ class Lexicon:
     def words(self) -> list[str]:
         return list(self._entries)
 
+    def entries(self) -> Iterator[tuple[str, str]]:
+        """Each word with each of its pronunciations."""
+        return ((word, said) for word, variants in self._entries.items() for said in variants.split("\t"))
+
     def labels(self) -> set[str]:
         return set(" ".join(self._entries.values()).split())
 
     def pronounce(self, word: str) -> tuple[Pronunciation, ...]:
         return tuple(tuple(variant.split()) for variant in self._entries.get(fold(word), "").split("\t") if variant)
-
-    def spell_out(self, text: str) -> list[SpokenWord]:
-        """Each word of a transcript, with the ways in which it may be said."""
-        return [self._look_up(token) for token in tokens(text)]
-
-    def _look_up(self, token: str) -> SpokenWord:
-        bare = trim(token)
-        # An apostrophe may belong to the word ('em). A final stop is the sentence's, unless only "etc." is known.
-        for spelling in (trim(token, keep="'"), bare, trim(token, keep=".")):
-            if known := self.pronounce(spelling):
-                return SpokenWord(spelling, known)
-        readings = islice(product(*map(self.pronounce, bare.split("-"))), _MOST_COMPOUND_READINGS)
-        return SpokenWord(bare, tuple(sum(parts, ()) for parts in readings))
 
 
 def without_stress(label: str) -> str:

@@ -1,12 +1,18 @@
-"""Finding the words in a transcript, and counting how two transcripts differ."""
+"""Finding the words in a transcript, and how two transcripts differ."""
 
 import re
 import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
 
-from kaldialign import edit_distance
+from rapidfuzz.distance import Levenshtein
+
+from voicefit.language.numbers import SCALES, number_readings
 
 _APOSTROPHES = str.maketrans("’‘ʼ", "'''")  # noqa: RUF001
-_TOKEN = re.compile(r"\[[^\]\n]*\]|<[^>\s]*>|\{[^}\n]*\}|[^\s—–…]+")
+_MARK = r"\[[^\[\]\n]*\]|<[^<>\s]*>|\{[^{}\n]*\}|\(\([^()\n]*\)\)"
+_TOKEN = re.compile(rf"{_MARK}|(?:[$£€][\d,.]*\d\s(?={SCALES})|(?!{_MARK})[^\s—–…])+", re.IGNORECASE)
 _BRACKETS = ("[]", "<>", "{}")
 _SPOKEN_SIGNS = "%&#@"  # filed under punctuation by Unicode, but read aloud
 
@@ -19,16 +25,17 @@ def fold(word: str) -> str:
 
 
 def is_mark(token: str) -> bool:
-    """Whether this notes a sound, as `[laughter]` does, and is no word."""
-    return token[:1] + token[-1:] in _BRACKETS
+    """Whether this notes a sound, as `[laughter]` and `((unclear))` do, and is no word."""
+    return token[:1] + token[-1:] in _BRACKETS or token[:2] + token[-2:] == "(())"
 
 
 def trim(token: str, keep: str = "") -> str:
     """`token` without the punctuation at its ends, other than the characters in `keep`."""
-    if is_mark(token):
+    if token.isalnum() or is_mark(token):
         return token
-    loose = [c for c in token if unicodedata.category(c)[0] == "P" and fold(c) not in keep + _SPOKEN_SIGNS]
-    return token.strip("".join(loose))
+    loose = "".join(c for c in token if unicodedata.category(c)[0] == "P" and fold(c) not in keep + _SPOKEN_SIGNS)
+    bare = token.strip(loose)
+    return f".{bare}" if bare[:1].isdecimal() and re.match(r"[^\w.]*\.\d", token) else bare
 
 
 def tokens(text: str) -> list[str]:
@@ -36,15 +43,26 @@ def tokens(text: str) -> list[str]:
     return [token for token in _TOKEN.findall(text.replace("--", " ")) if trim(token)]
 
 
-def plain_words(text: str) -> list[str]:
-    """The words alone, with no case, punctuation or marks."""
-    parts = (part for token in tokens(text) if not is_mark(token) for part in token.split("-"))
-    return [fold(word) for word in map(trim, parts) if word]
+def plain_words(text: str, like: Sequence[str] = ()) -> list[str]:
+    """The words alone, with no case, punctuation or marks. A number gets the reading most `like` those words."""
+    heard = {*like, *pairwise(like)}
+
+    def likeness(reading: tuple[str, ...]) -> tuple[float, int]:
+        pieces = [*reading, *pairwise(reading)]
+        shared = sum(piece in heard for piece in pieces)
+        return shared / len(pieces), shared
+
+    parts = (fold(trim(part)) for token in tokens(text) if not is_mark(token) for part in token.split("-"))
+    return [word for part in parts if part for word in max(number_readings(part) or [(part,)], key=likeness)]
 
 
 def word_edits(said: list[str], heard: list[str]) -> tuple[int, int, int]:
     """(substitutions, deletions, insertions)."""
-    if not said:
-        return 0, 0, len(heard)
-    counts = edit_distance(said, heard)
-    return counts["sub"], counts["del"], counts["ins"]
+    counts = Counter(edit.tag for edit in Levenshtein.editops(said, heard))
+    return counts["replace"], counts["delete"], counts["insert"]
+
+
+def shared_runs(one: Sequence[object], other: Sequence[object]) -> list[tuple[int, int, int]]:
+    """(start in one, start in the other, length) for each run that the fewest edits leave alone."""
+    blocks = Levenshtein.editops(one, other).as_matching_blocks()
+    return [(block.a, block.b, block.size) for block in blocks if block.size]

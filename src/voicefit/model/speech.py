@@ -16,11 +16,11 @@ class Speech:
     seconds: float
     text: str | None
     features: Floats  # (frames, dim), under no profile's transform
+    overlaps: tuple[tuple[int, int], ...] = ()  # stretches of frames in which another speaker talks too
 
     def __post_init__(self) -> None:
-        require(
-            isinstance(self.text, str | None) and self.features.ndim == 2 and are_finite(self.features), "bad speech"
-        )
+        shaped = self.features.ndim == 2 and all(list(map(type, span)) == [int, int] for span in self.overlaps)
+        require(shaped and isinstance(self.text, str | None) and are_finite(self.features), "bad speech")
 
     @classmethod
     def of(cls, model: Model, audio: Audio, text: str | None) -> "Speech":

@@ -1,16 +1,19 @@
 """The phone graph of transcripts: alternative pronunciations, with an optional pause around each word."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 import numpy as np
 
 from voicefit.acoustic.context import ALONE, position_in
-from voicefit.acoustic.topology import NOISE_LABEL, SILENCE, SILENCE_LABEL, Topology
-from voicefit.language.lexicon import Pronunciation, SpokenWord
+from voicefit.acoustic.topology import NOISE, NOISE_LABEL, SILENCE, SILENCE_LABEL, Topology
+from voicefit.language.lexicon import Pronunciation
+from voicefit.language.pronouncing import SpokenWord
 from voicefit.search.state_graph import EXIT, NO_PHONE
 
-PAUSE = -1  # in place of a word's number
+PAUSE, ASIDE = -1, -2  # in place of a word's number; an aside is speech that the transcript lacks
+_ASIDE_COST, _SKIP_COST = 120.0, 200.0  # in acoustic log-likelihood
+_FEWEST_SKIPPED = 3  # words; fewer are more likely to be mumbled than missing
 
 Successors = list[tuple[int, int]]  # (phone, slot)
 
@@ -24,9 +27,16 @@ def readings(word: SpokenWord, topology: Topology) -> dict[tuple[int, ...], Pron
 
 
 class TranscriptGraph:
-    """Several transcripts in one table, so that they are expanded into states together."""
+    """Several transcripts in one table, so that they are expanded into states together.
 
-    def __init__(self, transcripts: Sequence[Sequence[SpokenWord]], topology: Topology) -> None:
+    The words numbered in `loose` may go unspoken, and may have asides next to them.
+    """
+
+    def __init__(
+        self, transcripts: Sequence[Sequence[SpokenWord]], topology: Topology, loose: Container[int] = ()
+    ) -> None:
+        self.costs: dict[int, float] = {}  # of leaving by a row
+        self._loose = loose
         self.labels: list[str] = []  # of each slot
         self.words: list[int] = []  # of each slot: which word of its transcript it is in
         self._rows: list[int] = []
@@ -37,8 +47,10 @@ class TranscriptGraph:
     def _add(self, words: list[dict[tuple[int, ...], Pronunciation]]) -> int:
         """Built from the end, since a phone's row names the slot after it."""
         after: dict[int, Successors] = defaultdict(lambda: [(SILENCE, EXIT)])  # by the phone just said
+        later: list[int] = []  # the pauses that skipping can reach, nearest first
         for number in reversed(range(len(words))):
-            pause = self._pause(after[SILENCE])
+            pause = self._pause(number + 1, after[SILENCE], later)
+            later = [pause, *later] if number in self._loose else []
             lefts = sorted({SILENCE, *(phones[-1] for phones in (words[number - 1] if number else ()))})
             entries: dict[int, Successors] = {left: [] for left in lefts}
             for phones, labels in words[number].items():
@@ -51,10 +63,18 @@ class TranscriptGraph:
                     entries[left].append((phones[0], slot))
             after = entries
         first = [step for step in after[SILENCE] if step[1] != EXIT]
-        return self._slot("", PAUSE, SILENCE, NO_PHONE, ALONE, [*first, (SILENCE, self._pause(after[SILENCE]))])
+        return self._slot(
+            "", PAUSE, SILENCE, NO_PHONE, ALONE, [*first, (SILENCE, self._pause(0, after[SILENCE], later))]
+        )
 
-    def _pause(self, onward: Successors) -> int:
-        return self._slot(SILENCE_LABEL, PAUSE, SILENCE, SILENCE, ALONE, onward)
+    def _pause(self, before: int, onward: Successors, later: list[int]) -> int:
+        """The pause before the word numbered `before`."""
+        detours: dict[int, float] = dict.fromkeys(later[_FEWEST_SKIPPED - 1 :], _SKIP_COST)
+        if before in self._loose or before - 1 in self._loose:
+            back = (SILENCE, len(self.labels) + 1)
+            detours[self._slot(NOISE_LABEL, ASIDE, SILENCE, NOISE, ALONE, [*onward, back])] = _ASIDE_COST
+        self.costs |= dict(enumerate(detours.values(), len(self._rows) // 6))
+        return self._slot(SILENCE_LABEL, PAUSE, SILENCE, SILENCE, ALONE, [*((SILENCE, s) for s in detours), *onward])
 
     def _slot(self, label: str, word: int, left: int, phone: int, position: int, onward: Successors) -> int:
         slot = len(self.labels)

@@ -9,7 +9,8 @@ from voicefit.base.errors import VoicefitError
 from voicefit.base.workers import Workers
 from voicefit.corpus.utterance import Utterance
 from voicefit.features.front_end import FrontEnd
-from voicefit.language.lexicon import Lexicon, SpokenWord
+from voicefit.language.lexicon import Lexicon
+from voicefit.language.pronouncing import SpokenWord, spell_out
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +30,7 @@ def read_examples(
     """The utterances that can be read, and why the others cannot. Front ends after the first are its warps."""
 
     def read(utterance: Utterance) -> Example:
-        words, audio = lexicon.spell_out(utterance.text()), utterance.load(front_ends[0].framing.rate)
+        words, audio = spell_out(lexicon, utterance.text(), guess=False), utterance.load(front_ends[0].framing.rate)
         cepstra, *warped = (front_end(audio) for front_end in front_ends)
         return Example(utterance.name, utterance.speaker, words, cepstra, tuple(warped))
 

@@ -10,7 +10,7 @@ import numpy as np
 from voicefit.acoustic.context import ALONE, HMM_STATE, LAST, PHONE, POSITION
 from voicefit.acoustic.topology import SILENCE
 from voicefit.base.arrays import offsets_of
-from voicefit.language.lexicon import SpokenWord
+from voicefit.language.pronouncing import SpokenWord
 from voicefit.language.text import fold
 from voicefit.model.model import reading_name
 from voicefit.search.transcript_graph import readings

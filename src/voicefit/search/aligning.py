@@ -1,0 +1,63 @@
+"""From a recording and its transcript to words and phones in seconds, with the stretches to check."""
+
+import math
+from collections.abc import Callable, Iterator
+from itertools import groupby, pairwise
+
+import numpy as np
+
+from voicefit.base.arrays import Floats, run_starts
+from voicefit.language.pronouncing import SpokenWord
+from voicefit.search.goodness import Placing
+from voicefit.search.results import Doubt, Phone, Word
+from voicefit.search.transcript_graph import ASIDE
+
+Clock = Callable[[int], float]  # when a frame begins
+
+_MISMATCH = 0.9  # log-odds
+_DOUBTFUL = 0.3  # confidence
+_SHORTEST_ASIDE = 70  # frames; less is most often a breath or a knock
+
+
+def aligned_words(placing: Placing, words: list[SpokenWord], time: Clock) -> Iterator[Word]:
+    of_words, of_phones = placing.confidences()
+    stays = placing.stays
+    for first, stop in pairwise([*run_starts(stays["word"]).tolist(), len(stays)]):
+        if (number := int(stays["word"][first])) >= 0:
+            rows = zip(
+                stays[["label", "start", "stop"]][first:stop].tolist(), _known(of_phones[first:stop]), strict=True
+            )
+            phones = tuple(Phone(label, time(start), time(end), sure) for (label, start, end), sure in rows)
+            (sure,), word = _known(of_words[first : first + 1]), words[number]
+            yield Word(word.spelling, phones[0].start, phones[-1].end, sure, phones, word.guessed)
+
+
+def _known(confidences: Floats) -> list[float | None]:
+    return [None if math.isnan(each) else each for each in confidences.tolist()]
+
+
+def find_doubts(placing: Placing, words: list[SpokenWord], aligned: tuple[Word, ...], time: Clock) -> list[Doubt]:
+    if placing.mismatch() > _MISMATCH:
+        whole = time(0), time(int(placing.stays["stop"][-1]))
+        return [Doubt("mismatch", *whole, " ".join(word.text for word in aligned)), *_departures(placing, words, time)]
+    doubts = list(_departures(placing, words, time))
+    for low, group in groupby(aligned, lambda word: word.confidence is not None and word.confidence < _DOUBTFUL):
+        if low and (run := list(group)):
+            doubts.append(Doubt("doubtful", run[0].start, run[-1].end, " ".join(word.text for word in run)))
+    return sorted(doubts, key=lambda doubt: doubt.start)
+
+
+def _departures(placing: Placing, words: list[SpokenWord], time: Clock) -> Iterator[Doubt]:
+    """What lies between placed words: speech with no words, and words with no speech."""
+    stays = placing.stays
+    places = np.concatenate([[-1], np.flatnonzero(stays["word"] >= 0), [len(stays)]])
+    numbers = np.concatenate([[-1], stays["word"][places[1:-1]], [len(words)]])
+    for i in np.flatnonzero((np.diff(places) > 1) | (np.diff(numbers) > 1)):
+        between = stays[places[i] + 1 : places[i + 1]]
+        asides = between[between["word"] == ASIDE]
+        if (asides["stop"] - asides["start"]).sum() >= _SHORTEST_ASIDE:
+            yield Doubt("untranscribed", time(int(asides["start"][0])), time(int(asides["stop"][-1])), "")
+        if missing := words[numbers[i] + 1 : numbers[i + 1]]:
+            near = between if len(between) else stays[places[i] : places[i] + 1]
+            text = " ".join(word.spelling for word in missing)
+            yield Doubt("unspoken", time(int(near["start"][0])), time(int(near["stop"][-1])), text)
