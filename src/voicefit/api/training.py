@@ -10,7 +10,6 @@ from voicefit.corpus.reading import CorpusLike, read_corpus
 from voicefit.language.arpa import read_arpa
 from voicefit.language.lexicon import read_lexicon
 from voicefit.model.model import Model
-from voicefit.training.lm_weight import suited_weight
 from voicefit.training.pipeline import train_model
 from voicefit.training.recipes import find_recipe
 
@@ -37,6 +36,4 @@ def train(
     language_model = None if lm is None else read_arpa(lm)
     with one_blas_thread():
         model = train_model(utterances, words + extra if extra else words, chosen, workers, on_error)
-    if language_model and chosen.lm_weight is None:
-        model = replace(model, search=model.search.overridden(lm_weight=suited_weight(language_model, utterances)))
     return replace(model, language_model=language_model, added_words=tuple(extra.words()) if extra else ())

@@ -27,7 +27,7 @@ class Recipe:
     last_stage: Literal["monophones", "lda-mllt", "adaptive"] = "adaptive"
     normalise_variance: bool = False
     share_stress: bool = True  # labels that differ only in a final digit share a phone
-    lm_weight: float | None = None  # None follows the language model
+    lm_weight: float | None = None  # None is the usual weight
     beam: float | None = None
     lda: bool = True  # without it, every stage trains on cepstra and their deltas
     dim: int = 40  # after LDA
@@ -93,10 +93,11 @@ RECIPES = {
         adaptive_rounds=2,
         discriminative=6,
         weigh_pronunciations=True,
+        lm_weight=16.5,
         beam=11.0,
     ),
-    "triphone": Recipe(lm_weight=15.5),
-    "lda-mllt": Recipe(last_stage="lda-mllt", lm_weight=15.5),
+    "triphone": Recipe(),
+    "lda-mllt": Recipe(last_stage="lda-mllt"),
     "sgmm": Recipe(last_stage="lda-mllt", sgmm=True, warp=0.12, lm_weight=12.0),
     "monophone-lpcc": Recipe(cepstra="lpcc", last_stage="monophones", lm_weight=6.5),
 }
