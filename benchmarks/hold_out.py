@@ -3,6 +3,7 @@
 usage: hold_out.py CORPUS DEST
 
 Every fourth speaker is held out. Random utterances make enrol_N/, and up to five minutes of the rest make eval/.
+The language model is copied. That of `books` has seen the held-out text, so it flatters low weights and penalties.
 """
 
 import random

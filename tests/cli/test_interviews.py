@@ -69,7 +69,8 @@ def test_overlapped_speech_is_left_out_of_an_enrolment(model, study):
 
 def test_every_format_holds_the_same_words(run, study, tmp_path):
     def written(suffix, command="transcribe"):
-        assert run(command, study, "--skip-tier", "notes", "-o", path := tmp_path / f"{command}.{suffix}")[0] == 0
+        path = tmp_path / f"{command}.{suffix}"
+        assert run(command, study, "--skip-tier", "notes", "-o", path)[0] == 0
         return open_textgrid(path) if suffix == "TextGrid" else path.read_text("utf-8")
 
     words = [word for utterance in json.loads(written("json")) for word in utterance["words"]]
