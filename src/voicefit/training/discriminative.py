@@ -97,9 +97,7 @@ def train_discriminative(trainer: Trainer, iterations: int) -> Gmm:
         def gather(chunk: Chunk, gmm: Gmm = gmm, phase: int = i) -> Floats:
             return _gather(gmm, bigram, phones, chunk.features, chunk.states, phase)
 
-        moments = trainer.workers.sum(gather, trainer.chunks).reshape(2, gmm.gaussians, -1)
-        moments[:, phones[gmm.owners] == NOISE] = 0  # it is only ever a rival, and must still absorb unknown words
-        gmm = extended_baum_welch(gmm, *moments)
+        gmm = extended_baum_welch(gmm, *np.split(trainer.workers.sum(gather, trainer.chunks), 2))
     return gmm
 
 
@@ -109,6 +107,8 @@ def _gather(gmm: Gmm, bigram: StateBigram, phones: Ints, features: Floats, state
     for number, first in enumerate(range(0, len(states) - _STRIDE, _STRETCH)):
         frames = np.arange(first + (phase + number) % _STRIDE, min(first + _STRETCH, len(states)), _STRIDE)
         right, scores = states[frames], scorer.prepare(features[frames]).block(0, len(frames))
+        # The decoder never hears noise. As a rival it would make every state broaden to compete with it.
+        scores[:, phones == NOISE] = -np.inf
         scores -= scores.max(axis=1, keepdims=True)
         scores = np.maximum(_ACOUSTIC_SCALE * scores, -25) - np.float32(_BOOST) * (phones == phones[right, None])
         surplus = bigram.posteriors(np.exp(scores))
