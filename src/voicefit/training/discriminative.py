@@ -98,7 +98,12 @@ def train_discriminative(trainer: Trainer, iterations: int) -> Gmm:
             return _gather(gmm, bigram, phones, chunk.features, chunk.states, phase)
 
         gmm = extended_baum_welch(gmm, *np.split(trainer.workers.sum(gather, trainer.chunks), 2))
-    return gmm
+    # Noise is only ever a rival. It must give way in training, or every state broadens to compete with it; and it must
+    # come back afterwards, to absorb unknown words.
+    is_noise = (phones[gmm.owners] == NOISE)[:, None]
+    return replace(
+        gmm, **{n: np.where(is_noise, getattr(trainer.gmm, n), getattr(gmm, n)) for n in ("means", "variances")}
+    )
 
 
 def _gather(gmm: Gmm, bigram: StateBigram, phones: Ints, features: Floats, states: Ints, phase: int) -> Floats:
@@ -107,8 +112,6 @@ def _gather(gmm: Gmm, bigram: StateBigram, phones: Ints, features: Floats, state
     for number, first in enumerate(range(0, len(states) - _STRIDE, _STRETCH)):
         frames = np.arange(first + (phase + number) % _STRIDE, min(first + _STRETCH, len(states)), _STRIDE)
         right, scores = states[frames], scorer.prepare(features[frames]).block(0, len(frames))
-        # The decoder never hears noise. As a rival it would make every state broaden to compete with it.
-        scores[:, phones == NOISE] = -np.inf
         scores -= scores.max(axis=1, keepdims=True)
         scores = np.maximum(_ACOUSTIC_SCALE * scores, -25) - np.float32(_BOOST) * (phones == phones[right, None])
         surplus = bigram.posteriors(np.exp(scores))
