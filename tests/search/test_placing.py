@@ -49,9 +49,9 @@ def test_omitted_added_and_replaced_sentences_are_marked(recognizer, corpus, lon
     assert share_close(result, alone[:5] + alone[6:20] + alone[21:]) > 0.95
     found = sorted(departures(result), key=lambda doubt: doubt.kind)
     assert [(doubt.kind, doubt.text) for doubt in found] == [("unspoken", ADDED)] * 2 + [("untranscribed", "")] * 2
-    np.testing.assert_allclose(
-        [(d.start, d.end) for d in found[2:]], [(alone[i][0][0], alone[i][-1][1]) for i in (5, 20)], atol=0.4
-    )
+    for doubt, i in zip(found[2:], (5, 20), strict=True):
+        assert alone[i - 1][-1][1] - 0.05 < doubt.start < alone[i][0][0] + 0.2
+        assert alone[i][-1][1] - 0.2 < doubt.end < alone[i + 1][0][0] + 0.05
 
 
 def test_a_transcript_may_start_minutes_late_and_run_on(recognizer, corpus, long, alone):
