@@ -10,8 +10,10 @@ from voicefit.acoustic.context import LEFT, POSITION, RIGHT, ContextTree
 from voicefit.acoustic.gmm import Gmm
 from voicefit.acoustic.sgmm import Background, Sgmm, Subspace
 from voicefit.acoustic.topology import SILENCE, Topology, standard_topology
+from voicefit.base.files import read_text
 from voicefit.features.front_end import FrontEnd
 from voicefit.features.mfcc import Mfcc
+from voicefit.language.arpa import parse_arpa
 from voicefit.language.lexicon import Lexicon
 from voicefit.model.loading import DATA
 from voicefit.model.model import Model
@@ -125,6 +127,10 @@ def random_grams(rng, words, order, keep=0.5, closed=True):
                 backoff = round(rng.uniform(-0.8, 0.2), 3) if n < order and rng.random() < 0.8 else 0
                 grams[gram] = (round(rng.uniform(-1.5, -0.1), 3), backoff)
     return grams
+
+
+def read_arpa(path):
+    return parse_arpa(read_text(path), path)
 
 
 def write_arpa(path, grams):

@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from voicefit.api.adapting import adapt, adapt_speakers
     from voicefit.api.comparing import compare, write_report
     from voicefit.api.recognizer import Recognizer
+    from voicefit.api.stream import Stream
     from voicefit.api.training import train
     from voicefit.base.errors import UsageError, VoicefitError
     from voicefit.corpus.reading import read_corpus
@@ -30,6 +31,7 @@ __all__ = [
     "Report",
     "Result",
     "Score",
+    "Stream",
     "UsageError",
     "VoicefitError",
     "Word",
@@ -52,6 +54,7 @@ _HOMES = {
     "api.adapting": ("adapt", "adapt_speakers"),
     "api.comparing": ("compare", "write_report"),
     "api.recognizer": ("Recognizer",),
+    "api.stream": ("Stream",),
     "api.training": ("train",),
     "base.errors": ("UsageError", "VoicefitError"),
     "corpus.reading": ("read_corpus",),

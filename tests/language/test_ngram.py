@@ -2,10 +2,9 @@ import gzip
 
 import numpy as np
 import pytest
-from toys import naive_log_prob, random_grams, write_arpa
+from toys import naive_log_prob, random_grams, read_arpa, write_arpa
 
 from voicefit import VoicefitError
-from voicefit.language.arpa import read_arpa
 
 
 @pytest.mark.parametrize("closed", [True, False], ids=["whole", "prefixes-pruned"])

@@ -43,7 +43,7 @@ def test_numbers_are_read_aloud(written, usual, other):
 def test_any_text_gives_readings_or_none(rng, model):
     for _ in range(1500):
         text = "".join(rng.choice(list("0011259$£.,:/%-s ٣²kth(){"), rng.integers(1, 9)))
-        assert all(way and all(way) for way in number_readings(text))
+        assert all(way and all(way) for way in number_readings(text, "en"))
         assert all(all(word.pronunciations) for word in spell_out(model.lexicon, text, guess=False))
 
 

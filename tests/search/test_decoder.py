@@ -9,11 +9,11 @@ from toys import (
     naive_viterbi,
     phone_strings,
     random_grams,
+    read_arpa,
     toy_model,
     write_arpa,
 )
 
-from voicefit.language.arpa import read_arpa
 from voicefit.model.model import SearchSettings
 from voicefit.search import decoder
 from voicefit.search.decoder import decode

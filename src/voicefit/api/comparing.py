@@ -13,6 +13,7 @@ from voicefit.base.files import PathLike, write_text
 from voicefit.base.workers import Workers
 from voicefit.corpus.reading import CorpusLike, read_corpus
 from voicefit.enrolment.enrol import Enroller
+from voicefit.enrolment.marking import unit_of
 from voicefit.evaluation.grid import Condition, run_trial
 from voicefit.evaluation.page import report_page
 from voicefit.evaluation.report import Report, summarise
@@ -61,7 +62,7 @@ def compare(
     for result in workers.map(lambda trial: run_trial(enroller, network, conditions, trial), trials):
         results.append(result)
         log.info("compared %s (%d of %d)", result.speaker, len(results), len(trials))
-    return summarise(model.fingerprint, tests is None, conditions, results)
+    return summarise(model.fingerprint, tests is None, unit_of(network), conditions, results)
 
 
 def write_report(path: PathLike, report: Report) -> None:

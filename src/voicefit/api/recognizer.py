@@ -1,27 +1,35 @@
 """Transcribing and aligning."""
 
 import math
+import os
 from functools import lru_cache, partial
+from pathlib import Path
 
 from voicefit.acoustic.scorer import Scorer
+from voicefit.api.stream import Stream
 from voicefit.base.errors import UsageError
+from voicefit.base.files import read_text
 from voicefit.base.workers import one_blas_thread
 from voicefit.corpus.audio import AudioLike, audio_blocks
 from voicefit.corpus.utterance import Utterance
+from voicefit.features.endpoints import DEFAULT_PAUSE
+from voicefit.language.grammar import GrammarLike
 from voicefit.language.pronouncing import spell_out
 from voicefit.model.changes import Adapted
 from voicefit.model.loading import load_model
 from voicefit.model.model import Model
 from voicefit.model.profile import Profile
 from voicefit.model.scoring import scorer_for
+from voicefit.model.vocabulary import with_grammar
 from voicefit.search.aligning import Clock, aligned_words, find_doubts
+from voicefit.search.commands import DEFAULT_THRESHOLD, checked_threshold, hear_command
 from voicefit.search.hearing import Hearing
-from voicefit.search.network import Network, network_for
+from voicefit.search.network import Network, build_network, network_for
 from voicefit.search.placing import place
 from voicefit.search.recognising import recognise_all
 from voicefit.search.results import Result, Word
 
-_SCORERS_KEPT = 8
+_SCORERS_KEPT = _GRAMMARS_KEPT = 8
 
 
 class Recognizer:
@@ -35,11 +43,13 @@ class Recognizer:
         lm_weight: float | None = None,
         word_penalty: float | None = None,
         max_active: int | None = None,
+        threshold: float | None = None,
     ) -> None:
         self.model = model = load_model() if model is None else model
         self.settings = model.search.overridden(
             beam=beam, lm_weight=lm_weight, word_penalty=word_penalty, max_active=max_active
         )
+        self.threshold = checked_threshold(threshold, DEFAULT_THRESHOLD)
         self._network: Network | None = None
 
         @lru_cache(_SCORERS_KEPT)
@@ -48,7 +58,12 @@ class Recognizer:
                 raise UsageError(f"profile is a {type(profile).__name__}.\nOpen a file with voicefit.load_profile.")
             return scorer_for(profile.apply(model) if profile else Adapted.unchanged(model))
 
-        self._scorer = scorer
+        @lru_cache(_GRAMMARS_KEPT)
+        def under(grammar: Path | tuple[str, ...], version: object) -> tuple[Model, Network]:
+            narrowed = with_grammar(model, grammar)
+            return narrowed, build_network(narrowed, self.settings)
+
+        self._scorer, self._under = scorer, under
 
     def prepare(self) -> Network:
         """Build the search network now. Otherwise the first transcription does; alignment needs none."""
@@ -56,25 +71,59 @@ class Recognizer:
         return self._network
 
     def transcribe(
-        self, audio: AudioLike | Utterance, profile: Profile | None = None, *, confidence: bool = True
+        self,
+        audio: AudioLike | Utterance,
+        profile: Profile | None = None,
+        *,
+        confidence: bool = True,
+        grammar: GrammarLike | None = None,
+        threshold: float | None = None,
     ) -> Result:
-        """The words in a file or in (samples, rate), of any length. Without `confidence`, no lattice is made."""
+        """The words in a file or in (samples, rate), of any length. Without `confidence`, no lattice is made.
+
+        Under a grammar the audio is one of its phrases, or no match if the confidence is under `threshold`.
+        """
         with one_blas_thread():
-            hearing, time = self._hear(audio, profile)
-            heard = recognise_all(self.prepare(), hearing, confidence)
+            (model, network), sure = self._language(grammar), None
+            hearing, time = self._hear(model, audio, profile)
+            if network.ngram.is_grammar:
+                heard, sure = hear_command(network, hearing, checked_threshold(threshold, self.threshold))
+            else:
+                heard = recognise_all(network, hearing, confidence)
         words = (Word(word.spelling, time(word.start), time(word.stop), word.confidence) for word in heard)
-        return Result(tuple(words), hearing.recording.seconds)
+        return Result(tuple(words), hearing.recording.seconds, start=time(0), confidence=sure)
+
+    def stream(
+        self,
+        profile: Profile | None = None,
+        grammar: GrammarLike | None = None,
+        *,
+        rate: int | None = None,
+        pause: float = DEFAULT_PAUSE,
+        threshold: float | None = None,
+    ) -> Stream:
+        """For live audio at `rate`, by default the model's. So many seconds of `pause` end an utterance."""
+        (model, network), scorer = self._language(grammar), self._scorer(profile)
+        settings = rate or model.front_end.framing.rate, pause, checked_threshold(threshold, self.threshold)
+        return Stream(model, network, scorer, profile.cepstral_mean if profile else (), *settings)
 
     def align(self, audio: AudioLike | Utterance, text: str, profile: Profile | None = None) -> Result:
         """When each word of `text`, and each of its phones, is said. The result's `doubts` say what to check."""
         with one_blas_thread():
-            words, (hearing, time) = spell_out(self.model.lexicon, text), self._hear(audio, profile)
+            words, (hearing, time) = spell_out(self.model.lexicon, text), self._hear(self.model, audio, profile)
             placing, seconds = place(hearing, words), hearing.recording.seconds
         del hearing  # hours of features
         aligned = tuple(aligned_words(placing, words, time))
-        return Result(aligned, seconds, tuple(find_doubts(placing, words, aligned, time)))
+        return Result(aligned, seconds, tuple(find_doubts(placing, words, aligned, time)), time(0))
 
-    def _hear(self, audio: AudioLike | Utterance, profile: Profile | None) -> tuple[Hearing, Clock]:
+    def _language(self, grammar: GrammarLike | None) -> tuple[Model, Network]:
+        if grammar is None:
+            return self.model, self.prepare()
+        if isinstance(grammar, str | os.PathLike):
+            return self._under(Path(grammar), read_text(grammar))
+        return self._under(tuple(grammar), None)
+
+    def _hear(self, model: Model, audio: AudioLike | Utterance, profile: Profile | None) -> tuple[Hearing, Clock]:
         scorer, framing = self._scorer(profile), self.model.front_end.framing
         blocks = audio.blocks(framing.rate) if isinstance(audio, Utterance) else audio_blocks(audio, framing.rate)
         recording = self.model.front_end.listen(blocks)
@@ -82,4 +131,4 @@ class Recognizer:
         time = partial(
             framing.boundary, frames=len(recording.features), start=start, end=min(end, start + recording.seconds)
         )
-        return Hearing(self.model, scorer, recording), time
+        return Hearing(model, scorer, recording), time

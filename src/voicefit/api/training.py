@@ -1,17 +1,24 @@
 """Training a model."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 from voicefit.base.errors import VoicefitError, stop_at
 from voicefit.base.files import PathLike
 from voicefit.base.workers import Workers, one_blas_thread
 from voicefit.corpus.reading import CorpusLike, read_corpus
-from voicefit.language.arpa import read_arpa
-from voicefit.language.lexicon import read_lexicon
+from voicefit.corpus.utterance import Utterance
+from voicefit.language.language_models import read_language_model
+from voicefit.language.lexicon import Lexicon, read_lexicon
+from voicefit.language.numbers import require_language
+from voicefit.language.text import plain_words
 from voicefit.model.model import Model
+from voicefit.model.vocabulary import covering
 from voicefit.training.pipeline import train_model
 from voicefit.training.recipes import find_recipe
+
+_SURELY_ENGLISH = ("one", "two", "three", "eight", "twenty")
 
 
 def train(
@@ -21,6 +28,7 @@ def train(
     recipe: PathLike = "default",
     lm: PathLike | None = None,
     extra_lexicon: PathLike | None = None,
+    language: str | None = None,
     states: int | None = None,
     gaussians: int | None = None,
     jobs: int | None = None,
@@ -28,12 +36,29 @@ def train(
 ) -> Model:
     """Train on transcribed speech. Progress goes to the `voicefit` logger.
 
+    `lexicon` may be "graphemes", for letters as phones. Numbers are read in `language`, such as "ko"; left out, in
+    English if the lexicon lists its numbers, and otherwise not at all.
+
     A file that cannot be read raises, unless `on_error` takes the error; training then goes on without it.
     """
     chosen, workers = find_recipe(recipe, states=states, gaussians=gaussians), Workers(jobs)
-    utterances, words = read_corpus(corpus), read_lexicon(lexicon)
+    require_language(language or "")
+    utterances = read_corpus(corpus)
+    is_spelled = str(lexicon) == "graphemes"
+    words = Lexicon.of_graphemes(_words_of(utterances, language or "")) if is_spelled else read_lexicon(lexicon)
+    if language is None:
+        language = "en" if set(words.words()).issuperset(_SURELY_ENGLISH) else ""
+    words = replace(words, language=language)
     extra = None if extra_lexicon is None else read_lexicon(extra_lexicon)
-    language_model = None if lm is None else read_arpa(lm)
+    language_model, counted = (None, False) if lm is None else read_language_model(lm, language)
     with one_blas_thread():
         model = train_model(utterances, words + extra if extra else words, chosen, workers, on_error)
+    if language_model and counted:
+        model = replace(model, lexicon=covering(model.lexicon, language_model))
     return replace(model, language_model=language_model, added_words=tuple(extra.words()) if extra else ())
+
+
+def _words_of(utterances: list[Utterance], language: str) -> Iterator[str]:
+    for utterance in utterances:
+        with suppress(VoicefitError):  # training reports it
+            yield from plain_words(utterance.text(), language=language)

@@ -9,7 +9,9 @@ import voicefit
 from voicefit.base.errors import UsageError
 from voicefit.base.files import require_output_files
 from voicefit.cli.console import log, print_table, report
-from voicefit.cli.options import BUNDLED, EVERY_TIER, OUTPUT, Jobs, ModelChoice, TierChoice
+from voicefit.cli.options import BUNDLED, EVERY_TIER, OUTPUT, GrammarFile, Jobs, LanguageModel, ModelChoice, TierChoice
+
+_MOST_CONFUSIONS = 20  # printed; the report has them all
 
 
 def compare(
@@ -20,7 +22,8 @@ def compare(
     method: Annotated[tuple[str, ...] | None, Parameter(consume_multiple=True)] = None,
     seconds: str = "5,10,20,40",
     output: Annotated[Path | None, OUTPUT] = None,
-    lm: Path | None = None,
+    lm: LanguageModel = None,
+    grammar: GrammarFile = None,
     beam: float | None = None,
     lm_weight: float | None = None,
     trust_transcripts: bool = False,
@@ -43,8 +46,6 @@ def compare(
         The lengths of audio to enrol on.
     output
         An HTML page to write. The same figures go beside it, in a `.json` file.
-    lm
-        An n-gram in the ARPA format, in place of the model's.
     beam
         As for `transcribe`.
     lm_weight
@@ -60,9 +61,9 @@ def compare(
         raise UsageError(f"--seconds is '{seconds}'; give numbers joined by commas, such as 5,10,20.") from None
     enrolled, tested = tiers.read(enrolment), tiers.read(tests) if tests else None
     outputs = list(dict.fromkeys([output, output.parent / f"{output.stem}.json"])) if output else []
-    require_output_files(outputs, [*files_of(enrolled + (tested or [])), lm, *vars(choice).values()])
+    require_output_files(outputs, [*files_of(enrolled + (tested or [])), lm, grammar, *vars(choice).values()])
     result = voicefit.compare(
-        choice.load(lm),
+        choice.load(lm, grammar),
         enrolled,
         tested,
         methods=method,
@@ -74,6 +75,9 @@ def compare(
         on_error=report,
     )
     print_table(result.table())
+    if confused := result.confusion_table():
+        print()
+        print_table(confused[: 1 + _MOST_CONFUSIONS])
     for path in outputs:
         voicefit.write_report(path, result)
         log.info("wrote %s", path)

@@ -3,6 +3,7 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
+from typing import Literal
 
 import voicefit
 from voicefit.base.errors import UsageError
@@ -16,6 +17,8 @@ def score(
     /,
     *,
     against: Path | None = None,
+    unit: Literal["word", "char"] = "word",
+    language: str = "en",
     boundaries: bool = False,
     tiers: TierChoice = EVERY_TIER,
     as_json: AsJson = False,
@@ -30,6 +33,10 @@ def score(
         What `transcribe` wrote, or a folder of another recogniser's text or of Whisper's JSON.
     against
         Other hypotheses, to compare with by the paired bootstrap.
+    unit
+        What to count. Spaces are not characters.
+    language
+        The code of the language in which to read numbers, or '' to leave them as they are.
     boundaries
         Compare the times in two TextGrids, or two folders of them.
     """
@@ -40,12 +47,15 @@ def score(
             )
         _print_distances(voicefit.score_boundaries(reference, hypotheses), as_json)
         return
-    result = voicefit.score(reference if tiers == EVERY_TIER else tiers.read(reference), hypotheses, against)
+    result = voicefit.score(
+        reference if tiers == EVERY_TIER else tiers.read(reference), hypotheses, against, unit=unit, language=language
+    )
+    name = "word" if unit == "word" else "character"
     if as_json:
-        print(json.dumps(asdict(result), indent=1))
+        print(json.dumps(asdict(result) | ({"cer": result.wer} if unit == "char" else {}), indent=1))
         return
     print(
-        f"{result.wer:.2f}% word errors: {result.errors} in {result.words} words "
+        f"{result.wer:.2f}% {name} errors: {result.errors} in {result.words} {name}s "
         f"({result.substitutions} substituted, {result.deletions} deleted, {result.insertions} inserted)"
     )
     if other := result.against:
@@ -54,9 +64,9 @@ def score(
         print(f"{other.wer:.2f}% for {against}")
         print(f"{other.difference:+.2f} points, 95% interval {low:+.2f} to {high:+.2f}: {verdict}")
     if len(result.speakers) > 1:
-        rows = [(name, f"{each.wer:.2f}", str(each.errors), str(each.words)) for name, each in result.speakers.items()]
+        rows = [(who, f"{each.wer:.2f}", str(each.errors), str(each.words)) for who, each in result.speakers.items()]
         print()
-        print_table([("speaker", "errors %", "errors", "words"), *rows])
+        print_table([("speaker", "errors %", "errors", f"{name}s"), *rows])
 
 
 def _print_distances(groups: "dict[str, voicefit.Distances]", as_json: bool) -> None:

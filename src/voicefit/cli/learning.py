@@ -13,7 +13,9 @@ from voicefit.cli.options import (
     OUTPUT,
     Corpus,
     ExtraLexicon,
+    GrammarFile,
     Jobs,
+    LanguageModel,
     ModelChoice,
     TierChoice,
 )
@@ -52,7 +54,8 @@ def adapt(
     method: str | None = None,
     keep: bool = False,
     update: Path | None = None,
-    lm: Path | None = None,
+    lm: LanguageModel = None,
+    grammar: GrammarFile = None,
     no_check: bool = False,
     trust_transcripts: bool = False,
     tiers: TierChoice = EVERY_TIER,
@@ -72,37 +75,40 @@ def adapt(
         Keep the speech's features and transcripts in each profile, so that it can be updated.
     update
         A folder of profiles made with `--keep`, to add this speech to. The old audio is not needed.
-    lm
-        An n-gram in the ARPA format to check with, in place of the model's.
     no_check
         Do not count errors before and after, which takes most of the time.
     trust_transcripts
         Use every recording that aligns, even one that does not sound like its transcript.
     """
-    from voicefit.model.loading import profile_path
-
     if not (output := output or update):
         raise UsageError("there is no folder for the profiles.\nGive one with -o, or with --update to add to them.")
     require_output_folder(output)
-    model = choice.load(lm)
+    model = choice.load(lm, grammar)
     checks = {"check": not no_check, "trust_transcripts": trust_transcripts}
     profiles = voicefit.adapt_speakers(
         model, tiers.read(corpus), method, keep=keep, update=update, **checks, jobs=jobs, on_error=report
     )
     for profile in profiles:
-        path = profile_path(output, profile.speaker)
-        profile.save(path)
-        facts = f"{profile.speech_seconds:.1f} s of speech, {profile.method}, {path.stat().st_size / 1000:.0f} kB"
-        left_out = f"; left out: {', '.join(profile.left_out[:_MOST_NAMED])}" if profile.left_out else ""
-        left_out += f" and {more} more" if (more := len(profile.left_out) - _MOST_NAMED) > 0 else ""
-        print(f"{profile.speaker}: {_verdict(profile)} ({facts}){left_out}", flush=True)
+        save_and_report(profile, output)
+
+
+def save_and_report(profile: "voicefit.Profile", folder: Path) -> None:
+    from voicefit.model.loading import profile_path
+
+    profile.save(path := profile_path(folder, profile.speaker))
+    facts = f"{profile.speech_seconds:.1f} s of speech, {profile.method}, {path.stat().st_size / 1000:.0f} kB"
+    left_out = f"; left out: {', '.join(profile.left_out[:_MOST_NAMED])}" if profile.left_out else ""
+    left_out += f" and {more} more" if (more := len(profile.left_out) - _MOST_NAMED) > 0 else ""
+    print(f"{profile.speaker}: {_verdict(profile)} ({facts}){left_out}", flush=True)
+    for said, heard in profile.check.confusions if profile.check else ():
+        print(f"  '{said}' was " + (f"confused with '{heard}'" if heard else "not matched"), flush=True)
 
 
 def _verdict(profile: "voicefit.Profile") -> str:
     empty = "" if profile.changes else "; empty profile, which changes nothing"
     if not (check := profile.check):
         return ("not checked" if profile.speech_seconds else "no usable speech") + empty
-    scores = f"likelihood {check.gain:+.1f} a frame on {check.words} unseen words"
+    scores = f"likelihood {check.gain:+.1f} a frame on {check.words} unseen {check.unit}"
     verdict = "helped" if check.helped else "did not help"
     if check.errors_before is not None and check.errors_after is not None:
         scores += f", {check.errors_before} errors before and {check.errors_after} after"
@@ -117,7 +123,8 @@ def train(
     lexicon: Path,
     output: Annotated[Path, OUTPUT],
     recipe: str = "default",
-    lm: Path | None = None,
+    lm: LanguageModel = None,
+    language: str | None = None,
     states: int | None = None,
     gaussians: int | None = None,
     extra_lexicon: ExtraLexicon = None,
@@ -129,13 +136,13 @@ def train(
     Parameters
     ----------
     lexicon
-        Lines of `word PHONE PHONE ...`.
+        Lines of `word PHONE PHONE ...`; or `graphemes`, to use letters as phones.
     output
         The model file to write.
     recipe
         The name of a recipe, or a TOML file.
-    lm
-        An n-gram in the ARPA format, to keep in the model.
+    language
+        The code of the language in which to read numbers. Left out, `en` if the lexicon has English numbers.
     states
         Tied states. Left out, the number follows the data.
     gaussians
@@ -150,6 +157,7 @@ def train(
         lexicon,
         recipe=recipe,
         lm=lm,
+        language=language,
         extra_lexicon=extra_lexicon,
         states=states,
         gaussians=gaussians,

@@ -10,7 +10,7 @@ from importlib.metadata import version
 from cyclopts import App, CycloptsError, Parameter
 
 from voicefit.base.errors import UsageError, VoicefitError
-from voicefit.cli import comparing, inspecting, learning, recognising
+from voicefit.cli import comparing, inspecting, learning, live, recognising
 from voicefit.cli.console import log, logging_to_stderr
 
 app = App(
@@ -25,6 +25,8 @@ COMMANDS: tuple[Callable[..., None], ...] = (
     learning.adapt,
     recognising.transcribe,
     recognising.align,
+    live.listen,
+    live.enrol,
     learning.train,
     inspecting.score,
     comparing.compare,

@@ -21,6 +21,11 @@ ProfileSource = Annotated[
     Path | None, Parameter(help="A profile for every speaker, or a folder that holds SPEAKER.profile for each.")
 ]
 ExtraLexicon = Annotated[Path | None, Parameter(help="Pronunciations to add.")]
+LanguageModel = Annotated[Path | None, Parameter(help="An ARPA n-gram, or plain text to make one from.")]
+GrammarFile = Annotated[Path | None, Parameter(help="The commands that may be said: a phrase a line, or JSGF.")]
+Threshold = Annotated[
+    float | None, Parameter(help="The confidence, from 0 to 1, under which a command is no match. The default is 0.5.")
+]
 AsJson = Annotated[bool, Parameter(name="--json", help="Print JSON.", show_default=False)]
 Format = Annotated[
     str | None,
@@ -39,8 +44,10 @@ class ModelChoice:
     lexicon: Annotated[Path | None, Parameter(help="Pronunciations to use in place of the model's.")] = None
     extra_lexicon: ExtraLexicon = None
 
-    def load(self, lm: Path | None = None) -> "voicefit.Model":
-        return voicefit.load_model(self.model, lexicon=self.lexicon, extra_lexicon=self.extra_lexicon, lm=lm)
+    def load(self, lm: Path | None = None, grammar: Path | None = None) -> "voicefit.Model":
+        return voicefit.load_model(
+            self.model, lexicon=self.lexicon, extra_lexicon=self.extra_lexicon, lm=lm, grammar=grammar
+        )
 
 
 BUNDLED = ModelChoice()

@@ -15,9 +15,12 @@ from voicefit.cli.options import (
     OUTPUT,
     Corpus,
     Format,
+    GrammarFile,
     Jobs,
+    LanguageModel,
     ModelChoice,
     ProfileSource,
+    Threshold,
     TierChoice,
 )
 
@@ -30,7 +33,9 @@ def transcribe(
     /,
     *,
     profile: ProfileSource = None,
-    lm: Path | None = None,
+    lm: LanguageModel = None,
+    grammar: GrammarFile = None,
+    threshold: Threshold = None,
     beam: float | None = None,
     lm_weight: float | None = None,
     word_penalty: float | None = None,
@@ -45,8 +50,6 @@ def transcribe(
 
     Parameters
     ----------
-    lm
-        An n-gram in the ARPA format, in place of the model's.
     beam
         Wider is slower and makes fewer search errors. `info` shows the defaults of this and the next three.
     lm_weight
@@ -66,9 +69,14 @@ def transcribe(
         raise UsageError("--format writes a folder.\nName it with -o.")
     target, utterances = output and Output.chosen(output, form, aligned=False), tiers.read(corpus)
     if target:
-        target.require_room(utterances, [profile, lm, *vars(choice).values()])
+        target.require_room(utterances, [profile, lm, grammar, *vars(choice).values()])
     recognizer = voicefit.Recognizer(
-        choice.load(lm), beam=beam, lm_weight=lm_weight, word_penalty=word_penalty, max_active=max_active
+        choice.load(lm, grammar),
+        threshold=threshold,
+        beam=beam,
+        lm_weight=lm_weight,
+        word_penalty=word_penalty,
+        max_active=max_active,
     )
     recognizer.prepare()
     hear = partial(recognizer.transcribe, confidence=bool(target and target.has_confidence))

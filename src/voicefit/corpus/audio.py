@@ -48,23 +48,40 @@ def audio_blocks(source: AudioLike, rate: int, span: Span | None = None, channel
         raise UsageError("samples were given with no rate.\nPass (samples, rate).")
     name = "the audio given" if isinstance(source, tuple) else str(source)
     name += f" from {span[0]:.2f} to {span[1]:.2f} s".replace("inf s", "its end") if span else ""
-    count, resampler = 0, None
+    count, converter = 0, None
     for samples, given_rate in _parted(*source) if isinstance(source, tuple) else _read(source, span or (0, math.inf)):
-        if not given_rate >= LOWEST_RATE:
-            raise VoicefitError(f"{name} has {given_rate} samples a second; speech needs {LOWEST_RATE} or more.")
-        if not np.abs(samples).max() < 1e10:
-            raise VoicefitError(f"{name} holds samples that are infinite or not numbers.")
         if channel and channel > samples.shape[1]:
             raise VoicefitError(f"{name} has no channel {channel}; it has {samples.shape[1]}.")
-        mono, count = _mix(samples[:, channel - 1 : channel] if channel else samples), count + len(samples)
-        if given_rate != rate:
-            resampler = resampler or soxr.ResampleStream(given_rate, rate, 1)
-            mono = resampler.resample_chunk(mono)
-        yield Audio(name, mono, count / given_rate)
-    if not count:
+        converter, count = converter or Converter(given_rate, rate, name), count + len(samples)
+        yield Audio(
+            name, converter.convert(samples[:, channel - 1 : channel] if channel else samples), count / given_rate
+        )
+    if not converter:
         raise VoicefitError(f"{name} holds no samples." + ("\nCheck that the times are this recording's." * bool(span)))
-    if resampler:
-        yield Audio(name, resampler.resample_chunk(np.zeros(0, np.float32), last=True), count / given_rate)
+    yield Audio(name, converter.flush(), count / given_rate)
+
+
+class Converter:
+    """Pieces of one sound, in turn, to mono floats at another rate."""
+
+    def __init__(self, given_rate: int, rate: int, name: str = "the audio given") -> None:
+        if not LOWEST_RATE <= given_rate < math.inf:
+            raise VoicefitError(f"{name} has {given_rate} samples a second; speech needs {LOWEST_RATE} or more.")
+        self._name, self._resampler = name, None if given_rate == rate else soxr.ResampleStream(given_rate, rate, 1)
+
+    def convert(self, samples: NDArray[Any]) -> Floats:
+        floats = _as_floats(np.asarray(samples))
+        if not np.abs(floats).max(initial=0) < 1e10:
+            raise VoicefitError(f"{self._name} holds samples that are infinite or not numbers.")
+        mono = _mix(floats) if len(floats) else floats.ravel()
+        return self._resampler.resample_chunk(mono) if self._resampler else mono
+
+    def flush(self) -> Floats:
+        rest = np.zeros(0, np.float32)
+        if self._resampler:
+            rest = self._resampler.resample_chunk(rest, last=True)
+            self._resampler.clear()
+        return rest
 
 
 def audio_seconds(path: PathLike) -> float:
@@ -104,7 +121,7 @@ def _parted(samples: NDArray[Any], rate: int) -> Iterator[tuple[Floats, int]]:
 def _as_floats(samples: NDArray[Any]) -> Floats:
     if samples.ndim == 1:
         samples = samples[:, None]
-    if samples.ndim != 2 or samples.dtype.kind not in "fiu" or samples.shape[1] > max(len(samples), 1):
+    if samples.ndim != 2 or samples.dtype.kind not in "fiu" or samples.shape[1] > max(len(samples), 2):
         raise UsageError(f"samples must be numbers shaped (time,) or (time, channels), not {samples.shape}.")
     if samples.dtype.kind == "f":
         return samples.astype(np.float32, copy=False)

@@ -4,6 +4,7 @@ Likelihood is steady on a few words, but a transform that turns words into pause
 matters, but a few words show only large changes. So the verdict takes both.
 """
 
+import logging
 import math
 from collections.abc import Iterator
 from dataclasses import replace
@@ -14,16 +15,18 @@ import numpy as np
 from voicefit.adaptation.method import Method
 from voicefit.base.arrays import Floats, Ints, offsets_of
 from voicefit.enrolment.fitting import fit_chain
+from voicefit.enrolment.marking import Marks, Test, mark, unit_of
 from voicefit.enrolment.takes import Take
 from voicefit.features.front_end import Recording
-from voicefit.language.text import plain_words, word_edits
+from voicefit.language.grammar import accepts
+from voicefit.language.text import plain_words
 from voicefit.model.changes import Adapted
 from voicefit.model.model import Model
 from voicefit.model.profile import Check
 from voicefit.model.scoring import scorer_for
-from voicefit.search.hearing import Hearing
 from voicefit.search.network import Network
-from voicefit.search.recognising import recognise_all
+
+log = logging.getLogger(__name__)
 
 _STRETCHES = 6
 _FOLDS = 3  # fewer once the words checked are a small part of all
@@ -34,28 +37,40 @@ Held = tuple[Take, slice, slice]  # its words, and their frames
 
 
 def cross_validate(model: Model, network: Network | None, methods: list[Method], takes: list[Take]) -> Check | None:
-    """Score stretches of words with no profile, and with the chain fitted to all the other speech."""
-    unadapted, words, frames, gain, errors = Adapted.unchanged(model), 0, 0, 0.0, np.zeros(2, np.int64)
+    """Score stretches of words, or a grammar's commands, with no profile and with a fit to all the other speech."""
+    unadapted, frames, gain, folds = Adapted.unchanged(model), 0, 0.0, _folds(takes)
     if any(take.recognised for take in takes):
         network = None  # errors against the recogniser's own words would mean nothing
+    elif network and network.ngram.is_grammar:
+        commands = [take for take in takes if accepts(network.ngram, take.speech.source.text or "")][:_MOST_WORDS]
+        if len(takes) > 1 and commands:
+            whole = [(take, slice(None), slice(None)) for take in commands]
+            folds = (whole[fold::_FOLDS] for fold in range(min(_FOLDS, len(whole))))
+        else:
+            log.warning("too few recordings are phrases of the grammar to count commands, so likelihood alone judges.")
+            network = None
     elif network:
         network = replace(network, settings=network.settings.overridden(beam=min(network.settings.beam, _BEAM)))
-    for held in _folds(takes):
+    tested: list[Test] = []
+    before, after = Marks(), Marks()
+    for held in folds:
         weights = {take: take.weights.copy() for take in takes}
         for take, _, span in held:
             weights[take][span] = 0
         adapted = fit_chain(model, methods, [replace(take, weights=left) for take, left in weights.items()])[0]
-        tests = [(Recording.plain(t.speech.features[span]), _said(t, said)) for t, said, span in held]
-        features = np.concatenate([recording.features for recording, _ in tests])
+        tests = [Test(Recording.plain(t.speech.features[span]), _said(t, said)) for t, said, span in held]
+        features = np.concatenate([test.recording.features for test in tests])
         states = np.concatenate([take.states()[span] for take, _, span in held])
         gain += _fit(adapted, features, states) - _fit(unadapted, features, states)
-        words, frames = words + sum(len(said) for _, said in tests), frames + int((states >= 0).sum())
+        tested, frames = tested + tests, frames + int((states >= 0).sum())
         if network:
-            errors += [count_errors(network, each, tests).sum() for each in (unadapted, adapted)]
+            before, after = before + mark(network, unadapted, tests), after + mark(network, adapted, tests)
     if not frames:
         return None
-    before, after = errors.tolist() if network else (None, None)
-    return Check(words, before, after, round(gain / frames, 3))
+    if not network:
+        return Check(sum(len(plain_words(test.text)) for test in tested), None, None, round(gain / frames, 3))
+    counts = sum(after.sizes), sum(before.errors), sum(after.errors)
+    return Check(*counts, round(gain / frames, 3), unit_of(network), tuple(dict.fromkeys(after.confusions)))
 
 
 def _folds(takes: list[Take]) -> Iterator[list[Held]]:
@@ -75,19 +90,10 @@ def _folds(takes: list[Take]) -> Iterator[list[Held]]:
         ]
 
 
-def _said(take: Take, words: slice) -> list[str]:
-    return plain_words(" ".join(word.spelling for word in take.speech.words[words]))
+def _said(take: Take, words: slice) -> str:
+    return " ".join(word.spelling for word in take.speech.words[words])
 
 
 def _fit(adapted: Adapted, features: Floats, states: Ints) -> float:
     scale = adapted.transform.log_determinant if adapted.transform else 0.0
     return scorer_for(adapted).share(features, states).log_likelihood + scale * int((states >= 0).sum())
-
-
-def count_errors(network: Network, adapted: Adapted, tests: list[tuple[Recording, list[str]]]) -> Ints:
-    """The word errors in each test, given as a recording and the words said."""
-    scorer, errors = scorer_for(adapted), np.zeros(len(tests), np.int64)
-    for i, (recording, said) in enumerate(tests):
-        heard = recognise_all(network, Hearing(adapted.model, scorer, recording), confidence=False)
-        errors[i] = sum(word_edits(said, plain_words(" ".join(word.spelling for word in heard))))
-    return errors

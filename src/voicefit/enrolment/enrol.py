@@ -4,6 +4,8 @@ import logging
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from voicefit.adaptation.chains import is_auto, parse_chain
 from voicefit.base.errors import UnusableSpeech, VoicefitError
 from voicefit.corpus.utterance import Utterance
@@ -90,6 +92,9 @@ def fit_profile(model: Model, speaker: str, takes: list[Take], method: str, chec
     """`auto` is always cross-validated, and changes nothing unless it helps."""
     frames = sum(int(take.chosen().sum()) for take in takes)
     empty = Profile(speaker, model.fingerprint, speech_seconds=model.front_end.framing.seconds(frames))
+    if means := [(take.speech.source.mean, take.chosen().sum() + 1) for take in takes if take.speech.source.mean]:
+        values, weights = zip(*means, strict=True)
+        empty = replace(empty, cepstral_mean=tuple(np.average(values, 0, weights).round(2).tolist()))
     chain = [link for link in parse_chain(method, model.plain) if frames >= max(1, link.method.min_frames)]
     methods = [link.method for link in chain]
     adapted, changes = fit_chain(model, methods, takes)

@@ -38,7 +38,7 @@ def excerpts(model: Model, recording: Recording, text: str | None, overlaps: tup
 
     def speech(name: str, seconds: float, first: int, stop: int, said: str | None) -> Speech:
         spans = tuple((a, b) for a, b in (shared.clip(first, stop) - first).tolist() if a < b)
-        return Speech(name, seconds, said, recording.features[first:stop].copy(), spans)
+        return Speech(name, seconds, said, recording.features[first:stop].copy(), spans, recording.mean)
 
     if len(recording.pieces) == 1:
         whole = speech(recording.name, recording.seconds, *recording.pieces[0], text)

@@ -13,7 +13,7 @@ _LEFT, _RIGHT, _TOP, _BOTTOM = 56, 620, 14, 340
 _LEGEND_LINE, _LETTER = 20, 7.5
 
 
-def errors_chart(base: float, every: Sequence[Cell]) -> str:
+def errors_chart(base: float, every: Sequence[Cell], unit: str = "words") -> str:
     """`base` is the rate with no profile. Whiskers are paired intervals against it, so one that clears it is real."""
     methods = list(dict.fromkeys(cell.method for cell in every))
     lengths = sorted({cell.seconds for cell in every})
@@ -32,7 +32,9 @@ def errors_chart(base: float, every: Sequence[Cell]) -> str:
         parts += [_line(_LEFT, y(tick), _RIGHT, y(tick), "#e4e4e4"), _text(_LEFT - 8, y(tick) + 4, f"{tick:g}", "end")]
     parts += [_text(x(seconds), _BOTTOM + 20, f"{seconds:g}", "middle") for seconds in lengths]
     parts.append(_text((_LEFT + _RIGHT) / 2, _BOTTOM + 42, "seconds of enrolment", "middle"))
-    parts.append(f'<g transform="rotate(-90)">{_text(-(_TOP + _BOTTOM) / 2, 16, "word errors, %", "middle")}</g>')
+    parts.append(
+        f'<g transform="rotate(-90)">{_text(-(_TOP + _BOTTOM) / 2, 16, f"{unit[:-1]} errors, %", "middle")}</g>'
+    )
     parts += [_line(_LEFT, y(base), _RIGHT, y(base), "#888", 2), _legend(0, "no profile", "#888", "none")]
     for number, method in enumerate(methods):
         colour, dashes = _COLOURS[number % len(_COLOURS)], _DASHES[number // len(_COLOURS) % len(_DASHES)]
@@ -53,7 +55,7 @@ def errors_chart(base: float, every: Sequence[Cell]) -> str:
     height = max(_BOTTOM + 52, _TOP + _LEGEND_LINE * (len(methods) + 2))
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width:.0f} {height}" width="{width:.0f}" role="img" '
-        'aria-label="Word errors against seconds of enrolment" font-family="sans-serif" font-size="13" fill="#222">'
+        'aria-label="Errors against seconds of enrolment" font-family="sans-serif" font-size="13" fill="#222">'
         f'<rect width="100%" height="100%" fill="#fff"/>{"".join(parts)}</svg>'
     )
 

@@ -8,14 +8,11 @@ from functools import cache
 import numpy as np
 
 from voicefit.base.archive import archive_size, digest
-from voicefit.base.arrays import Ints
 from voicefit.base.errors import VoicefitError
-from voicefit.enrolment.check import count_errors
 from voicefit.enrolment.enrol import Enroller, fit_profile
+from voicefit.enrolment.marking import Marks, Test, mark
 from voicefit.enrolment.takes import Take
 from voicefit.evaluation.trials import Trial
-from voicefit.features.front_end import Recording
-from voicefit.language.text import plain_words
 from voicefit.model.changes import Adapted
 from voicefit.model.model import Model
 from voicefit.model.speech import Speech
@@ -30,7 +27,7 @@ class Condition:
 
 @dataclass(frozen=True)
 class Outcome:
-    errors: Ints  # of each test utterance
+    marks: Marks
     enrolled_seconds: float
     profile_bytes: int
     cpu_seconds: float
@@ -39,8 +36,7 @@ class Outcome:
 @dataclass(frozen=True)
 class TrialResult:
     speaker: str
-    words: Ints  # of each test utterance
-    unadapted: Ints
+    unadapted: Marks
     outcomes: list[Outcome]  # of each condition
 
 
@@ -62,7 +58,7 @@ def run_trial(enroller: Enroller, network: Network, conditions: list[Condition],
         takes = enroller.takes([recording.speech for recording in recordings[:count]])
         return list(takes.values()), time.thread_time() - started + sum(r.cpu_seconds for r in recordings[:count])
 
-    unadapted = count_errors(network, Adapted.unchanged(model), tests)
+    unadapted = mark(network, Adapted.unchanged(model), tests)
     decoded = {digest(("plain", ())): unadapted}
     totals, outcomes = np.cumsum([recording.speech.seconds for recording in recordings]), []
     for condition in conditions:
@@ -73,19 +69,17 @@ def run_trial(enroller: Enroller, network: Network, conditions: list[Condition],
         cpu_seconds += time.thread_time() - started
         key = digest((profile.gaussian_set, profile.changes))
         if key not in decoded:
-            decoded[key] = count_errors(network, profile.apply(model), tests)
+            decoded[key] = mark(network, profile.apply(model), tests)
         outcomes.append(Outcome(decoded[key], sum(r.speech.seconds for r in used), archive_size(profile), cpu_seconds))
-    return TrialResult(trial.speaker, np.array([len(said) for _, said in tests], np.int64), unadapted, outcomes)
+    return TrialResult(trial.speaker, unadapted, outcomes)
 
 
-def _test_speech(
-    model: Model, trial: Trial, on_error: Callable[[VoicefitError], None]
-) -> list[tuple[Recording, list[str]]]:
+def _test_speech(model: Model, trial: Trial, on_error: Callable[[VoicefitError], None]) -> list[Test]:
     tests = []
     for utterance in trial.tests:
         try:
             recording = model.front_end.listen(utterance.blocks(model.front_end.framing.rate))
-            tests.append((recording, plain_words(utterance.text())))
+            tests.append(Test(recording, utterance.text()))
         except VoicefitError as error:
             on_error(error)
     return tests

@@ -21,7 +21,7 @@ _FULL_SHADE = 20  # points of gain or loss
 
 
 def report_page(report: Report) -> str:
-    best = min(report.cells, key=lambda cell: cell.errors)
+    best, confused = report.best, "".join(map(_row, report.confusion_table()))
     split = f"by {FOLDS}-fold cross-validation within each speaker" if report.cross_validated else "on separate speech"
     header, *rows = report.table()
     return f"""<!DOCTYPE html>
@@ -31,12 +31,12 @@ def report_page(report: Report) -> str:
 <title>voicefit: adaptation methods compared</title>
 <style>{_STYLE}</style>
 <h1>Adaptation methods compared</h1>
-<p>Speakers: {len(report.speaker_words)}. Words: {report.words:,}, scored {split}.
+<p>Speakers: {len(report.speaker_words)}. {report.unit.capitalize()}: {report.words:,}, scored {split}.
 Model: {escape(report.model_fingerprint)}.<br>
-With no profile, {report.unadapted_wer:.2f}% of words are wrong. The best profile is from
+With no profile, {report.unadapted_wer:.2f}% of {report.unit} are wrong. The best profile is from
 <b>{escape(best.method)}</b> at {best.seconds:g} s, with {best.wer:.2f}%.</p>
 <h2>Errors against seconds</h2>
-{errors_chart(report.unadapted_wer, report.cells)}
+{errors_chart(report.unadapted_wer, report.cells, report.unit)}
 <p>Whiskers are 95% intervals of the change from no profile, by the paired bootstrap over utterances. Where one crosses
 the grey line, the change may be chance.</p>
 <h2>Errors, profile size and enrolment time</h2>
@@ -44,8 +44,9 @@ the grey line, the change may be chance.</p>
 <p><i>Used</i> is the audio enrolled on, as utterances are not cut. <i>Worse</i> counts speakers with more errors than
 with no profile. Size and time are means for one speaker.</p>
 <h2>Gain for each speaker</h2>
-<p>Points of word error rate saved: blue is better, and orange worse.</p>
+<p>Points of error rate saved: blue is better, and orange worse.</p>
 <div><table>{_speaker_rows(report)}</table></div>
+{confused and f"<h2>Commands confused</h2><div><table>{confused}</table></div>"}
 </html>
 """
 
@@ -59,7 +60,7 @@ def _speaker_rows(report: Report) -> str:
     spans = "".join(f'<th colspan="{methods.count(name)}">{escape(name)}</th>' for name in dict.fromkeys(methods))
     rows = [
         _row(["", "", ""], "th", spans),
-        _row(["speaker", "words", "no profile %", *(f"{cell.seconds:g} s" for cell in report.cells)], "th"),
+        _row(["speaker", report.unit, "no profile %", *(f"{cell.seconds:g} s" for cell in report.cells)], "th"),
     ]
     gains = [report.gains(cell) for cell in report.cells]
     rates = {name: 100 * report.unadapted_speaker_errors[name] / report.speaker_words[name] for name in gains[0]}

@@ -26,6 +26,7 @@ class Cell:
     profile_bytes: int  # on average
     enrol_cpu_seconds: float  # for a speaker on average, from audio to profile, counting no errors
     utterance_errors: list[int]  # in one order for all cells, so that any two can be paired
+    confusions: list[tuple[str, str, int]]  # under a grammar: what was said, what was heard, and how often
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class Report:
     unadapted_speaker_errors: dict[str, int]
     cells: tuple[Cell, ...]
     utterance_words: list[int]
+    unit: str  # "words" or, under a grammar, "commands": what all the counts and rates are of
 
     def gains(self, cell: Cell) -> dict[str, float]:
         """The points by which each speaker's error rate fell."""
@@ -47,10 +49,29 @@ class Report:
             if words
         }
 
+    @property
+    def best(self) -> Cell:
+        return min(self.cells, key=lambda cell: cell.errors)
+
+    def confusion_table(self) -> list[list[str]]:
+        """For the best cell; empty if it confused no commands."""
+        rows = [[said, heard or "(no match)", str(times)] for said, heard, times in self.best.confusions]
+        return rows and [["said", f"heard, with {self.best.method} at {self.best.seconds:g} s", "times"], *rows]
+
     def table(self) -> list[list[str]]:
         """A header, then a row for no adaptation and for each cell."""
         rows = [
-            ["method", "seconds", "used", "errors %", "change", "95% interval", "worse", "profile kB", "enrol CPU s"],
+            [
+                "method",
+                "seconds",
+                "used",
+                "errors %" if self.unit == "words" else "commands missed %",
+                "change",
+                "95% interval",
+                "worse",
+                "profile kB",
+                "enrol CPU s",
+            ],
             ["no profile", "", "", f"{self.unadapted_wer:.2f}", "", "", "", "", ""],
         ]
         for cell in self.cells:
@@ -72,7 +93,7 @@ class Report:
 
 
 def summarise(
-    fingerprint: str, cross_validated: bool, conditions: list[Condition], results: list[TrialResult]
+    fingerprint: str, cross_validated: bool, unit: str, conditions: list[Condition], results: list[TrialResult]
 ) -> Report:
     def by_speaker(counts: list[Ints]) -> dict[str, int]:
         totals: Counter[str] = Counter()
@@ -80,14 +101,15 @@ def summarise(
             totals[result.speaker] += int(some.sum())
         return dict(totals)
 
-    words, unadapted = [result.words for result in results], [result.unadapted for result in results]
+    words, unadapted = ([np.array(getattr(r.unadapted, name), int) for r in results] for name in ("sizes", "errors"))
     total = int(np.concatenate(words).sum())
     if not total:
         raise VoicefitError("the test speech has no words to score against.")
     cells = []
     for number, condition in enumerate(conditions):
         outcomes = [result.outcomes[number] for result in results]
-        errors = [outcome.errors for outcome in outcomes]
+        errors = [np.array(outcome.marks.errors, int) for outcome in outcomes]
+        confused = Counter(pair for outcome in outcomes for pair in outcome.marks.confusions)
         paired, count = paired_bootstrap(*map(np.concatenate, (errors, unadapted, words))), int(sum(map(sum, errors)))
         cells.append(
             Cell(
@@ -102,8 +124,11 @@ def summarise(
                 profile_bytes=round(np.mean([outcome.profile_bytes for outcome in outcomes])),
                 enrol_cpu_seconds=float(np.mean([outcome.cpu_seconds for outcome in outcomes])),
                 utterance_errors=np.concatenate(errors).tolist(),
+                confusions=[(*pair, times) for pair, times in confused.most_common()],
             )
         )
     rate = 100 * int(np.concatenate(unadapted).sum()) / total
     speakers = by_speaker(words), by_speaker(unadapted)
-    return Report(fingerprint, cross_validated, total, rate, *speakers, tuple(cells), np.concatenate(words).tolist())
+    return Report(
+        fingerprint, cross_validated, total, rate, *speakers, tuple(cells), np.concatenate(words).tolist(), unit
+    )

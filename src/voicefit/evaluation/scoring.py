@@ -3,15 +3,19 @@
 import logging
 from collections import defaultdict
 from dataclasses import dataclass, field
+from typing import Literal, get_args
 
 import numpy as np
 
 from voicefit.base.arrays import Ints
-from voicefit.base.errors import VoicefitError
+from voicefit.base.errors import UsageError, VoicefitError
 from voicefit.evaluation.transcripts import Line, Transcripts, matched_up, name_of, read_transcripts
+from voicefit.language.numbers import require_language
 from voicefit.language.text import plain_words, word_edits
 
 log = logging.getLogger(__name__)
+
+Unit = Literal["word", "char"]
 
 _RESAMPLES = 10_000
 
@@ -43,12 +47,25 @@ class Score(Tally):
     missing: int  # utterances with no hypothesis, whose words count as deleted
     against: Comparison | None = None
     speakers: dict[str, Tally] = field(default_factory=dict)  # as far as the reference names them
+    unit: Unit = "word"  # what `wer` and the counts are of
 
 
-def score(reference: Transcripts, hypotheses: Transcripts, against: Transcripts | None = None) -> Score:
+def score(
+    reference: Transcripts,
+    hypotheses: Transcripts,
+    against: Transcripts | None = None,
+    *,
+    unit: Unit = "word",
+    language: str = "en",
+) -> Score:
     """Each argument is a corpus, a folder of texts or of Whisper's JSON, a file of `UTTERANCE word word ...` lines, or
     a mapping from names to texts. Case, punctuation, marks and the writing of numbers are ignored on both sides.
+
+    With the `unit` "char", characters count in place of words, and spaces do not. Numbers are read in `language`.
     """
+    if unit not in get_args(Unit):
+        raise UsageError(f"the unit is '{unit}'.\nGive word or char.")
+    require_language(language)
     said = read_transcripts(reference)
     if not any(plain_words(line.text) for line in said):
         raise VoicefitError(f"{name_of(reference)} has no words to score against.")
@@ -60,12 +77,14 @@ def score(reference: Transcripts, hypotheses: Transcripts, against: Transcripts 
     for line in said:
         whole = line.recording and any(line.recording in texts and line.name not in texts for texts in heard)
         units[line.recording if whole else line.name].append(line)
-    (counts, missing), *others = (_counts(units, texts, name_of(s)) for texts, s in zip(heard, sources, strict=True))
+    (counts, missing), *others = (
+        _counts(units, texts, name_of(s), unit, language) for texts, s in zip(heard, sources, strict=True)
+    )
     errors, lengths = counts[:, 1:].sum(axis=1), counts[:, 0]
     comparison = paired_bootstrap(errors, others[0][0][:, 1:].sum(axis=1), lengths) if others else None
     owners = np.array([lines[0].speaker if len({x.speaker for x in lines}) == 1 else n for n, lines in units.items()])
     speakers = {name: _tally(counts[owners == name]) for name in dict.fromkeys(owners.tolist()) if name}
-    return Score(**vars(_tally(counts)), missing=missing, against=comparison, speakers=speakers)
+    return Score(**vars(_tally(counts)), missing=missing, against=comparison, speakers=speakers, unit=unit)
 
 
 def _tally(counts: Ints) -> Tally:
@@ -84,7 +103,9 @@ def paired_bootstrap(errors: Ints, other_errors: Ints, lengths: Ints) -> Compari
     return Comparison(100 * others / words, others, 100 * int(extra.sum()) / words, (low, high), better)
 
 
-def _counts(units: dict[str, list[Line]], heard: dict[str, str], source: str) -> tuple[Ints, int]:
+def _counts(
+    units: dict[str, list[Line]], heard: dict[str, str], source: str, unit: Unit, language: str
+) -> tuple[Ints, int]:
     """Each unit's (words, substitutions, deletions, insertions), and how many have no hypothesis."""
     found = {
         name: [name] if name in heard else [x.name for x in lines if x.name in heard] for name, lines in units.items()
@@ -103,6 +124,9 @@ def _counts(units: dict[str, list[Line]], heard: dict[str, str], source: str) ->
     counts = []
     for name, lines in units.items():
         text = "\n".join(map(heard.__getitem__, found[name]))
-        said = plain_words("\n".join(line.text for line in lines), like=plain_words(text))
-        counts.append((len(said), *word_edits(said, plain_words(text, like=said))))
+        said = plain_words("\n".join(line.text for line in lines), plain_words(text, (), language), language)
+        said, got = (
+            list("".join(words)) if unit == "char" else words for words in (said, plain_words(text, said, language))
+        )
+        counts.append((len(said), *word_edits(said, got)))
     return np.array(counts), len(missing)

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
 from voicefit.base.arrays import Flags, Floats
-from voicefit.base.errors import UnusableSpeech
+from voicefit.base.errors import UnusableSpeech, require
 from voicefit.corpus.audio import Audio
 from voicefit.features.framing import Framing
 from voicefit.features.lpcc import Lpcc
@@ -18,6 +19,8 @@ from voicefit.features.steps import Deltas, DropLevel, Project, Splice
 Analysis = Mfcc | Lpcc
 Step = Normalise | DropLevel | Deltas | Splice | Project
 
+_MEAN_FRAMES = 50_000
+
 
 @dataclass(frozen=True)
 class Recording:
@@ -26,6 +29,7 @@ class Recording:
     features: Floats  # (frames, dim), at half precision if it is long
     steady: Flags  # the frames of silence or unchanging noise
     pieces: list[tuple[int, int]]  # they cover it
+    mean: tuple[float, ...] = ()  # of its speech's cepstra
 
     @classmethod
     def plain(cls, features: Floats) -> "Recording":
@@ -47,6 +51,11 @@ class FrontEnd:
         return self.analysis.framing
 
     @property
+    def normalisation(self) -> Normalise:
+        require(isinstance(self.steps[0], Normalise), "a front end starts by normalising")
+        return cast(Normalise, self.steps[0])
+
+    @property
     def blocks(self) -> int:
         """How many equal parts a frame has: cepstra and each order of their deltas, or one once they are mixed."""
         return self.steps[-1].order + 1 if self.steps and isinstance(self.steps[-1], Deltas) else 1
@@ -63,8 +72,16 @@ class FrontEnd:
         """A long recording is cut at pauses, and each piece is normalised as if it stood alone."""
         last, cepstra = self._analyse(blocks)
         steady = steady_frames(cepstra, self.analysis.decibel)
+        sample = cepstra[:: 1 + len(cepstra) // _MEAN_FRAMES]
+        mean = (
+            tuple(sample[self.normalisation.speech(sample)].mean(axis=0, dtype=np.float64).round(2).tolist())
+            if self.steps
+            else ()
+        )
         if len(cepstra) <= LONGEST_WHOLE:
-            return Recording(last.name, last.seconds, apply_steps(self.steps, cepstra), steady, [(0, len(cepstra))])
+            return Recording(
+                last.name, last.seconds, apply_steps(self.steps, cepstra), steady, [(0, len(cepstra))], mean
+            )
         pieces, features = (
             cut_up(cepstra, steady, self.analysis.decibel),
             np.empty((len(cepstra), self.dim), np.float16),
@@ -72,7 +89,7 @@ class FrontEnd:
         cepstra[steady, 0] = cepstra[:, 0].min()  # or loud noise would count in the mean
         for first, stop in pieces:
             features[first:stop] = apply_steps(self.steps, cepstra[first:stop])
-        return Recording(last.name, last.seconds, features, steady, pieces)
+        return Recording(last.name, last.seconds, features, steady, pieces, mean)
 
     def then(self, *steps: Step) -> "FrontEnd":
         return FrontEnd(self.analysis, self.steps + steps)

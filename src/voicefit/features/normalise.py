@@ -37,10 +37,17 @@ class Normalise:
             return ((totals[width:] - totals[:-width]) / width)[first]
 
         mean = nearby_mean(speech)
+        return self._shifted(frames, mean, nearby_mean(speech**2) - mean**2 if self.variance else None)
+
+    def against(self, frames: Floats, speech: Floats) -> Floats:
+        """By the frames given as `speech`."""
+        return self._shifted(frames, speech.mean(axis=0), speech.var(axis=0) if self.variance else None)
+
+    def _shifted(self, frames: Floats, mean: Floats, variance: Floats | None) -> Floats:
         centred = frames - mean
         centred[:, 0] = np.maximum(centred[:, 0], -self.floor_db * self.decibel)
-        if self.variance:
-            centred /= np.sqrt(np.maximum(nearby_mean(speech**2) - mean**2, 1e-4))
+        if variance is not None:
+            centred /= np.sqrt(np.maximum(variance, 1e-4))
         return centred.astype(np.float32)
 
     def speech(self, frames: Floats) -> Flags:

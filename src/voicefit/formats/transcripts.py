@@ -39,6 +39,7 @@ def json_lines(spoken: Iterable[Spoken], aligned: bool) -> Iterator[str]:
             "recording": utterance.recording,
             "speaker": utterance.speaker,
             "text": result.text,
+            **({} if result.confidence is None else {"confidence": result.confidence}),
             "start": utterance.start,
             "duration": result.duration,
             "words": list(map(of_word, result.words)),

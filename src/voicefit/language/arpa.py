@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from voicefit.base.errors import VoicefitError
-from voicefit.base.files import PathLike, read_text
+from voicefit.base.files import PathLike
 from voicefit.language.ngram import BEGIN, END, UNKNOWN, Grams, Ngram, build_ngram
 
 _HEADING = re.compile(r"^[ \t]*\\(?:(\d{1,3})-grams:|end\\)", re.MULTILINE)
@@ -17,8 +17,7 @@ _IMPOSSIBLE = -99.0
 _PIECE = 1 << 20  # characters split at a time, so that a large file is never held as separate lines
 
 
-def read_arpa(path: PathLike) -> Ngram:
-    text = read_text(path)
+def parse_arpa(text: str, path: PathLike) -> Ngram:
     headings = list(_HEADING.finditer(text))
     numbers = [heading[1] for heading in headings]
     if numbers[:1] != ["1"]:

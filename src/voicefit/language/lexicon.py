@@ -1,8 +1,9 @@
 """Pronunciations, in the labels that the lexicon itself uses."""
 
 import re
-from collections.abc import Container, Iterator, Mapping
-from dataclasses import dataclass
+import unicodedata
+from collections.abc import Container, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 
 from voicefit.base.errors import VoicefitError, require
 from voicefit.base.files import PathLike, read_text
-from voicefit.language.text import fold
+from voicefit.language.text import fold, is_mark, trim
 
 Pronunciation = tuple[str, ...]
 
@@ -24,6 +25,8 @@ class Lexicon:
     """Held as text, because a model's lexicon is large and most commands need little of it."""
 
     text: NDArray[np.uint8]  # UTF-8 lines: a word, then each of its pronunciations, with tabs between
+    language: str = "en"  # in which numbers are read; with none, they are unknown words
+    alphabet: str = ""  # if letters are the phones, those that a word not listed may use
 
     def __post_init__(self) -> None:
         require(self.text.dtype == np.uint8 and self.text.tobytes().decode(), "bad lexicon")
@@ -32,6 +35,14 @@ class Lexicon:
     def of(cls, entries: Mapping[str, list[str]]) -> "Lexicon":
         lines = ("\t".join([word, *dict.fromkeys(variants)]) for word, variants in entries.items())
         return cls(np.frombuffer("\n".join(lines).encode(), np.uint8))
+
+    @classmethod
+    def of_graphemes(cls, words: Iterable[str]) -> "Lexicon":
+        spelled = {fold(word): [" ".join(letters)] for word in words if (letters := _graphemes(word))}
+        if not spelled:
+            raise VoicefitError("the transcripts hold no words to take letters from.")
+        lexicon = cls.of(spelled)
+        return replace(lexicon, alphabet="".join(sorted(lexicon.labels())))
 
     @cached_property
     def _entries(self) -> dict[str, str]:
@@ -44,7 +55,7 @@ class Lexicon:
         entries = {word: variants.split("\t") for word, variants in self._entries.items()}
         for word, variants in other._entries.items():
             entries.setdefault(word, []).extend(variants.split("\t"))
-        return Lexicon.of(entries)
+        return replace(self, text=Lexicon.of(entries).text)
 
     def words(self) -> list[str]:
         return list(self._entries)
@@ -57,7 +68,20 @@ class Lexicon:
         return set(" ".join(self._entries.values()).split())
 
     def pronounce(self, word: str) -> tuple[Pronunciation, ...]:
-        return tuple(tuple(variant.split()) for variant in self._entries.get(fold(word), "").split("\t") if variant)
+        listed = tuple(tuple(variant.split()) for variant in self._entries.get(fold(word), "").split("\t") if variant)
+        if listed or not self.alphabet:
+            return listed
+        letters = _graphemes(word)
+        return (letters,) if letters and set(letters) <= set(self.alphabet) else ()
+
+
+def _graphemes(word: str) -> Pronunciation:
+    """Hangul is split into jamo. Inner punctuation is silent; a word that has any at its ends, or digits, has none."""
+    letters = "".join(unicodedata.normalize("NFD", c) if "가" <= c <= "힣" else c for c in fold(word))
+    kinds = [unicodedata.category(letter)[0] for letter in letters]
+    if trim(word) != word or is_mark(word) or not set(kinds) <= set("LMPC"):
+        return ()
+    return tuple(letter for letter, kind in zip(letters, kinds, strict=True) if kind in "LM")
 
 
 def without_stress(label: str) -> str:

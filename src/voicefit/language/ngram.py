@@ -7,8 +7,10 @@ import numpy as np
 
 from voicefit.base.arrays import Floats, Ints, are_finite, are_indices, are_offsets, group_offsets
 from voicefit.base.errors import require
+from voicefit.language.text import fold
 
 BEGIN, END, UNKNOWN = "<s>", "</s>", "<unk>"
+BARRED = -1e4  # the log-probability of leaving a grammar
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class Grams:
 class Ngram:
     """A state is a history. State 0 is the empty one, and has an arc for every word."""
 
-    order: int
+    order: int  # 0 for a grammar
     vocabulary: tuple[str, ...]
     first_arc: Ints  # (states + 1,)
     backoffs: Floats  # (states,)
@@ -52,6 +54,14 @@ class Ngram:
     @cached_property
     def index(self) -> dict[str, int]:
         return {word: i for i, word in enumerate(self.vocabulary)}
+
+    @cached_property
+    def folded_index(self) -> dict[str, int]:
+        return {fold(word): i for word, i in self.index.items()}
+
+    @property
+    def is_grammar(self) -> bool:
+        return not self.order
 
     @property
     def start(self) -> int:

@@ -1,10 +1,12 @@
-"""The ways in which a written number, ordinal, time or sum of money is read aloud in English."""
+"""The ways in which a written number, ordinal, time or sum of money is read aloud. Past English, only whole numbers."""
 
 import re
 from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import product
 from typing import Any
+
+from voicefit.base.errors import UsageError
 
 SCALES = "thousand|million|billion|trillion"
 _AMOUNT = r"(\d{1,3}(?:,\d{3}){1,4}|\d{1,15}|(?=\.\d))(?:\.(\d{1,15}))?"
@@ -13,10 +15,26 @@ _SHORT_SCALES = {"k": "thousand", "m": "million", "bn": "billion"}
 _FRACTIONS = {"2": ("half", "halves"), "4": ("quarter", "quarters")}
 
 
-def number_readings(written: str) -> list[tuple[str, ...]]:
+def number_readings(written: str, language: str) -> list[tuple[str, ...]]:
     """The usual reading first. There are none if this is no number. It must be in lower case."""
-    if written.isalpha():
+    if written.isalpha() or not language:
         return []
+    if language != "en":
+        whole = written.isdecimal() and len(written) <= 15
+        return (
+            [
+                tuple(
+                    _engine(language)
+                    .format_number(int(written))
+                    .text.lower()
+                    .replace("\xad", "")
+                    .replace("-", " ")
+                    .split()
+                )
+            ]
+            if whole
+            else []
+        )
     for pattern, read in _FORMS:
         if match := pattern.fullmatch(written):
             ways = read(*(group or "" for group in match.groups()))
@@ -24,11 +42,18 @@ def number_readings(written: str) -> list[tuple[str, ...]]:
     return []
 
 
+def require_language(language: str) -> None:
+    if language:
+        _engine(language)
+
+
 @cache
-def _engine() -> Any:
+def _engine(language: str = "en") -> Any:
     from unicode_rbnf import RbnfEngine
 
-    return RbnfEngine.for_language("en")
+    if language not in (known := RbnfEngine.get_supported_languages()):
+        raise UsageError(f"numbers cannot be read in the language '{language}'.\nGive '' or one of {' '.join(known)}.")
+    return RbnfEngine.for_language(language)
 
 
 def _spelled(digits: str, rules: str = "numbering") -> str:

@@ -71,14 +71,13 @@ class _Pronouncer:
     def _ways(self, word: str) -> Ways:
         if known := self.lexicon.pronounce(word):
             return known
-        if readings := number_readings(fold(word)):
-            # Only the lexicon says these, so another language's model makes no guess at English.
+        if readings := number_readings(fold(word), self.lexicon.language):
             each = [_joined(map(self.lexicon.pronounce, reading)) for reading in readings]
             return _distinct(filter(None, chain(*zip_longest(*each))))
         for joint in _JOINTS:
             if 1 < len(parts := [part for part in map(trim, joint.split(word)) if part]) <= _MOST_PARTS:
                 return _joined(map(self._ways, parts))
-        if not self.may_guess:
+        if not self.may_guess or self.lexicon.alphabet:
             return ()
         self.guessed = True
         spelled = _joined(map(self.lexicon.pronounce, word)) if word.isupper() and len(word) <= _LONGEST_ACRONYM else ()

@@ -43,7 +43,7 @@ def tokens(text: str) -> list[str]:
     return [token for token in _TOKEN.findall(text.replace("--", " ")) if trim(token)]
 
 
-def plain_words(text: str, like: Sequence[str] = ()) -> list[str]:
+def plain_words(text: str, like: Sequence[str] = (), language: str = "en") -> list[str]:
     """The words alone, with no case, punctuation or marks. A number gets the reading most `like` those words."""
     heard = {*like, *pairwise(like)}
 
@@ -53,7 +53,7 @@ def plain_words(text: str, like: Sequence[str] = ()) -> list[str]:
         return shared / len(pieces), shared
 
     parts = (fold(trim(part)) for token in tokens(text) if not is_mark(token) for part in token.split("-"))
-    return [word for part in parts if part for word in max(number_readings(part) or [(part,)], key=likeness)]
+    return [word for part in parts if part for word in max(number_readings(part, language) or [(part,)], key=likeness)]
 
 
 def word_edits(said: list[str], heard: list[str]) -> tuple[int, int, int]:

@@ -28,6 +28,8 @@ def _model(model: Model) -> dict[str, object]:
         **(_subspace(model.plain) if isinstance(model.plain, Sgmm) else {}),
         "speaker_adaptive": model.adaptive is not None,
         "lexicon_words": len(model.lexicon),
+        "graphemes": bool(model.lexicon.alphabet),
+        "numbers_read_in": model.lexicon.language or None,
         "language_model": ngram and {"order": ngram.order, "words": len(ngram.vocabulary), "ngrams": len(ngram.words)},
         "search": asdict(model.search),
         "training": model.about,

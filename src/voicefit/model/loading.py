@@ -10,16 +10,17 @@ from voicefit.acoustic.gmm import Gmm
 from voicefit.acoustic.sgmm import Background, Sgmm, Subspace
 from voicefit.acoustic.topology import Topology
 from voicefit.base.archive import read_archive
-from voicefit.base.errors import VoicefitError
+from voicefit.base.errors import UsageError, VoicefitError
 from voicefit.base.files import PathLike, file_name
 from voicefit.features.front_end import FRONT_END_TYPES
-from voicefit.language.arpa import read_arpa
+from voicefit.language.grammar import GrammarLike
 from voicefit.language.lexicon import Lexicon, read_lexicon
 from voicefit.language.ngram import Ngram
 from voicefit.model.changes import Change
 from voicefit.model.model import Model, Prior, SearchSettings
 from voicefit.model.profile import Check, Kept, Profile
 from voicefit.model.speech import Speech
+from voicefit.model.vocabulary import with_grammar, with_language_model
 
 DATA = Path(__file__).parent.parent / "data"
 BUNDLED_MODEL = DATA / "en-us.model"
@@ -61,18 +62,21 @@ def load_model(
     lexicon: PathLike | None = None,
     extra_lexicon: PathLike | None = None,
     lm: PathLike | None = None,
+    grammar: GrammarLike | None = None,
 ) -> Model:
     """Open a model, by default the bundled US English one.
 
-    `lexicon` replaces its pronunciations, `extra_lexicon` adds to them, and `lm`, an ARPA file, replaces its language
-    model. Its profiles stay valid under all three.
+    `lexicon` replaces its pronunciations, `extra_lexicon` adds to them, and `lm` (ARPA or plain text) or `grammar`
+    replaces its language model. Its profiles stay valid under all of them.
     """
+    if lm is not None and grammar is not None:
+        raise UsageError("a grammar takes the place of a language model.\nGive one or the other.")
     model = _load(BUNDLED_MODEL if path is None else path, Model)
     if lexicon is not None:
-        model = replace(model, lexicon=read_lexicon(lexicon, model.topology))
-    if lm is not None:
-        model = replace(model, language_model=read_arpa(lm))
+        model = replace(model, lexicon=replace(model.lexicon, text=read_lexicon(lexicon, model.topology).text))
     if extra_lexicon is not None:
         extra = read_lexicon(extra_lexicon, model.topology)
         model = replace(model, lexicon=model.lexicon + extra, added_words=(*model.added_words, *extra.words()))
-    return model
+    if lm is not None:
+        model = with_language_model(model, lm)
+    return model if grammar is None else with_grammar(model, grammar)

@@ -20,6 +20,8 @@ class Check:
     errors_before: int | None  # None if they were not counted
     errors_after: int | None
     gain: float = 0.0  # in log-likelihood, a frame of speech
+    unit: str = "words"  # or "commands", under a grammar; it is what `words` and the errors count
+    confusions: tuple[tuple[str, str], ...] = ()  # each command that the fit got wrong, and what it heard
 
     @property
     def helped(self) -> bool:
@@ -50,10 +52,14 @@ class Profile:
     check: Check | None = None
     kept: Kept | None = field(default=None, repr=False)
     left_out: tuple[str, ...] = ()  # utterances that the enrolment could not use
+    cepstral_mean: tuple[float, ...] = ()  # where a stream starts from
 
     def __post_init__(self) -> None:
         known = all(isinstance(change, Change) for change in self.changes)
-        require(known and self.gaussian_set in get_args(GaussianSet), "bad profile")
+        require(
+            known and all(map(math.isfinite, self.cepstral_mean)) and self.gaussian_set in get_args(GaussianSet),
+            "bad profile",
+        )
 
     @property
     def helped(self) -> bool | None:

@@ -17,6 +17,7 @@ class Speech:
     text: str | None
     features: Floats  # (frames, dim), under no profile's transform
     overlaps: tuple[tuple[int, int], ...] = ()  # stretches of frames in which another speaker talks too
+    mean: tuple[float, ...] = ()  # of its recording's cepstra
 
     def __post_init__(self) -> None:
         shaped = self.features.ndim == 2 and all(list(map(type, span)) == [int, int] for span in self.overlaps)

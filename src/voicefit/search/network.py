@@ -62,7 +62,7 @@ def network_for(model: Model, settings: SearchSettings) -> Network:
 def build_network(model: Model, settings: SearchSettings) -> Network:
     ngram = model.language_model
     if ngram is None:
-        raise UsageError("this model has no language model.\nGive one in the ARPA format, with --lm.")
+        raise UsageError("this model has no language model.\nGive --lm, with text or an ARPA file, or --grammar.")
     phones, spellings, words = zip(*_leaves(model, ngram), strict=True)
     lm_words = np.array(words)
     table = lexicon_table(phones)
@@ -116,7 +116,7 @@ def _credit(phones: Ints) -> Floats:
 def _leaves(model: Model, ngram: Ngram) -> list[tuple[tuple[int, ...], str, int]]:
     """(phones, spelling, the n-gram's word) for each pronunciation that can be recognised, sorted."""
     words = {word: i for word, i in ngram.index.items() if not is_mark(word)}
-    if model.added_words:
+    if model.added_words and not ngram.is_grammar:
         listed = set(map(fold, words))
         words |= {word: ngram.index[UNKNOWN] for word in model.added_words if word not in listed and not is_mark(word)}
     leaves = {

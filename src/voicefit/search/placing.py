@@ -37,9 +37,9 @@ def place(hearing: Hearing, words: list[SpokenWord]) -> Placing:
     return placing
 
 
-def place_strictly(hearing: Hearing, words: list[SpokenWord]) -> Placing | None:
+def place_strictly(hearing: Hearing, words: list[SpokenWord], hushed: bool = False) -> Placing | None:
     transcript, frames = Transcript(hearing.model, words), np.arange(hearing.frames)
-    path = transcript.search(hearing.exact(frames, hushed=False))
+    path = transcript.search(hearing.exact(frames, hushed))
     return Placing.of(hearing, frames, transcript.stays(path)) if path else None
 
 

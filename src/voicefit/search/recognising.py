@@ -44,7 +44,10 @@ def recognise_all(network: Network, hearing: Hearing, confidence: bool, rough: b
 
 
 def recognise(network: Network, likelihoods: Likelihoods, confidence: bool) -> list[Heard]:
-    decoding = decode(network, likelihoods)
+    return words_of(network, decode(network, likelihoods), confidence)
+
+
+def words_of(network: Network, decoding: Decoding, confidence: bool) -> list[Heard]:
     words = decoding.words()
     judged = confidence and len(words)
     sure = probability(word_evidence(network, decoding) @ _WEIGHTS).tolist() if judged else [None] * len(words)

@@ -42,6 +42,8 @@ class Result:
     words: tuple[Word, ...]  # pauses are left out
     duration: float
     doubts: tuple[Doubt, ...] = ()
+    start: float = 0.0  # of the utterance
+    confidence: float | None = None  # under a grammar, that of its best phrase, matched or not
 
     @property
     def text(self) -> str:
