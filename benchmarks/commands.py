@@ -23,6 +23,7 @@ from voicefit.corpus.utterance import Utterance
 from voicefit.search.commands import DEFAULT_THRESHOLD
 
 METHODS = ("none", "mllr", "mllr-pca", "mllr-ica", "auto")
+EVERY = 5  # PocketSphinx hears one in so many of the longer recordings, as it is slow on such a list
 COLOURS = "#0072b2", "#d55e00"
 RATE, WORDS, NOISES = 16000, 445, 200
 
@@ -98,14 +99,23 @@ def accepted_scores(heard: list) -> np.ndarray:
     return np.array([score if text else -np.inf for text, score in heard])
 
 
+def curve(right: np.ndarray, wrong: np.ndarray, others: list[Utterance]) -> list[tuple[float, float]]:
+    """(false accepts an hour, commands missed in per cent), for each number of false accepts."""
+    hours = sum(soundfile.info(other.audio).duration for other in others) / 3600
+    cuts = [*np.sort(wrong[np.isfinite(wrong)])[::-1], -np.inf]
+    return [(count / hours, 100 * np.mean(right <= cut)) for count, cut in enumerate(cuts)]
+
+
 def accuracy() -> None:
     rows = []
-    for label, tests in (("sentences", sentences), ("words", cut_words())):
+    for label, tests, every in (("sentences", sentences, EVERY), ("words", cut_words(), 1)):
         listed = sorted({test.text() for test in tests})
-        systems = [*(ours(label, tests, listed, method) for method in METHODS), sphinx(label, tests, listed)]
-        rows.append(
-            [f"{len(listed)} {label}", *(f"{100 * np.isfinite(right_scores(h, tests)).mean():.1f}" for h in systems)]
-        )
+        right = [np.isfinite(right_scores(ours(label, tests, listed, method), tests)) for method in METHODS]
+        theirs = np.isfinite(right_scores(sphinx(label, tests[::every], listed), tests[::every]))
+        if every > 1:
+            rows.append([f"{len(listed)} {label}", *(f"{100 * each.mean():.1f}" for each in right), ""])
+        shared = [*(each[::every] for each in right), theirs]
+        rows.append([f"{len(theirs)} {label}", *(f"{100 * each.mean():.1f}" for each in shared)])
     print_table(["right, %", *METHODS, "PocketSphinx"], rows)
     started = time.process_time()
     recognizer.stream(grammar=phrases[:500])
@@ -113,28 +123,20 @@ def accuracy() -> None:
 
 
 def rejection() -> None:
-    right = [
-        right_scores(h, sentences)
-        for h in (ours("sentences", sentences, phrases, "auto"), sphinx("sentences", sentences, phrases))
-    ]
+    own_right = right_scores(ours("sentences", sentences, phrases, "auto"), sentences)
+    their_right = right_scores(sphinx("sentences", sentences[::EVERY], phrases), sentences[::EVERY])
     rows, curves = [], {}
     for label, tests in (("books", voicefit.read_corpus(given.corpora / "books/eval")), ("noise", noises())):
-        hours = sum(soundfile.info(test.audio).duration for test in tests) / 3600
-        wrong = [
-            accepted_scores(heard) for heard in (ours(label, tests, phrases, "auto"), sphinx(label, tests, phrases))
-        ]
-        for name, good, bad in zip(("voicefit", "PocketSphinx"), right, wrong, strict=True):
-            cuts = [*np.sort(bad[np.isfinite(bad)])[::-1], -np.inf]
-            curves[f"{name}, {label}"] = [(count / hours, 100 * np.mean(good <= cut)) for count, cut in enumerate(cuts)]
-        own, theirs = curves[f"voicefit, {label}"], curves[f"PocketSphinx, {label}"]
-        accepted = np.sum(wrong[0] >= DEFAULT_THRESHOLD)
+        wrong = accepted_scores(ours(label, tests, phrases, "auto"))
+        own = curves[f"voicefit, {label}"] = curve(own_right, wrong, tests)
+        their_wrong = accepted_scores(sphinx(label, tests[::EVERY], phrases))
+        theirs = curves[f"PocketSphinx, {label}"] = curve(their_right, their_wrong, tests[::EVERY])
+        accepted = int(np.sum(wrong >= DEFAULT_THRESHOLD))
+        default = own[accepted][0], 100 * np.mean(own_right < DEFAULT_THRESHOLD)
         points = {
-            f"voicefit's default ({accepted} of {len(tests)})": (
-                accepted / hours,
-                100 * np.mean(right[0] < DEFAULT_THRESHOLD),
-            ),
+            f"voicefit's default ({accepted} of {len(tests)})": default,
             "PocketSphinx's default": theirs[-1],
-            "voicefit at that rate or less": own[: len(theirs)][-1],
+            "voicefit at that rate or less": max(point for point in own if point[0] <= theirs[-1][0]),
         }
         rows += [[label, name, f"{rate:.0f}", f"{missed:.1f}"] for name, (rate, missed) in points.items()]
     print_table(["other sound", "", "false accepts an hour", "commands missed, %"], rows)
