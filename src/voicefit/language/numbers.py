@@ -20,21 +20,10 @@ def number_readings(written: str, language: str) -> list[tuple[str, ...]]:
     if written.isalpha() or not language:
         return []
     if language != "en":
-        whole = written.isdecimal() and len(written) <= 15
-        return (
-            [
-                tuple(
-                    _engine(language)
-                    .format_number(int(written))
-                    .text.lower()
-                    .replace("\xad", "")
-                    .replace("-", " ")
-                    .split()
-                )
-            ]
-            if whole
-            else []
-        )
+        if not written.isdecimal() or len(written) > 15:
+            return []
+        said = _engine(language).format_number(int(written)).text.lower()
+        return [tuple(said.replace("\xad", "").replace("-", " ").split())]
     for pattern, read in _FORMS:
         if match := pattern.fullmatch(written):
             ways = read(*(group or "" for group in match.groups()))

@@ -79,14 +79,13 @@ class Transcript:
 
 
 class TranscribedSpeech(Transcript):
-    def __init__(self, model: Model, speech: Speech, words: list[SpokenWord] | None = None) -> None:
-        """`words` stand in for the transcript's."""
-        words = words or spell_out(model.lexicon, speech.text or "")
+    def __init__(self, model: Model, speech: Speech) -> None:
+        words = spell_out(model.lexicon, speech.text or "")
         require_room(model, words, speech.name, speech.seconds)
         super().__init__(model, words)
         self.name, self.source, self.features = speech.name, speech, speech.features.astype(np.float32, copy=False)
 
-    def align(self, scorer: Scorer, beams: tuple[float, ...] = BEAMS) -> Path:
-        if not (path := self.search(scorer.prepare(self.features), beams)):
+    def align(self, scorer: Scorer) -> Path:
+        if not (path := self.search(scorer.prepare(self.features))):
             raise unalignable(self.name, self.words)
         return path
