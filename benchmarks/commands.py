@@ -12,6 +12,7 @@ import time
 from dataclasses import replace
 from functools import cache
 from itertools import cycle
+from pathlib import Path
 
 import numpy as np
 import soundfile
@@ -34,7 +35,7 @@ def profiles(method: str) -> dict[str, voicefit.Profile]:
     return {profile.speaker: profile for profile in made}
 
 
-def cut_words() -> list[Utterance]:
+def cut_words(recognizer: voicefit.Recognizer, sentences: list[Utterance]) -> list[Utterance]:
     """The first of each, from words of three or more phones, with 30 ms on each side."""
     found = {}
     for utterance in (sentences[i] for i in np.random.default_rng(0).permutation(len(sentences))):
@@ -45,14 +46,14 @@ def cut_words() -> list[Utterance]:
     return list(found.values())[:WORDS]
 
 
-def noises() -> list[Utterance]:
+def noises(folder: Path, seed: int = 0) -> list[Utterance]:
     """Three seconds each of coloured noise or of a buzz, in bursts at about the rate of syllables."""
-    rng, made, times = np.random.default_rng(0), [], np.arange(3 * RATE) / RATE
+    rng, made, times = np.random.default_rng(seed), [], np.arange(3 * RATE) / RATE
     for i in range(NOISES):
         source = rng.standard_normal(len(times)) if i % 2 else times * rng.uniform(60, 400) % 1 - 0.5
         ring = rng.uniform(0.5, 0.98) ** np.arange(200) * np.cos(rng.uniform(0, 1.5) * np.arange(200))
         sound = np.convolve(source, ring, "same") * np.interp(times, np.linspace(0, 3, 20), rng.random(20) ** 3)
-        soundfile.write(path := given.work / f"noise{i}.wav", 0.3 * sound / np.abs(sound).max(), RATE)
+        soundfile.write(path := folder / f"noise{i}.wav", 0.3 * sound / np.abs(sound).max(), RATE)
         made.append(Utterance(path.stem, "", path, "", path.stem))
     return made
 
@@ -108,7 +109,7 @@ def curve(right: np.ndarray, wrong: np.ndarray, others: list[Utterance]) -> list
 
 def accuracy() -> None:
     rows = []
-    for label, tests, every in (("sentences", sentences, EVERY), ("words", cut_words(), 1)):
+    for label, tests, every in (("sentences", sentences, EVERY), ("words", cut_words(recognizer, sentences), 1)):
         listed = sorted({test.text() for test in tests})
         right = [np.isfinite(right_scores(ours(label, tests, listed, method), tests)) for method in METHODS]
         theirs = np.isfinite(right_scores(sphinx(label, tests[::every], listed), tests[::every]))
@@ -126,7 +127,7 @@ def rejection() -> None:
     own_right = right_scores(ours("sentences", sentences, phrases, "auto"), sentences)
     their_right = right_scores(sphinx("sentences", sentences[::EVERY], phrases), sentences[::EVERY])
     rows, curves = [], {}
-    for label, tests in (("books", voicefit.read_corpus(given.corpora / "books/eval")), ("noise", noises())):
+    for label, tests in (("books", voicefit.read_corpus(given.corpora / "books/eval")), ("noise", noises(given.work))):
         wrong = accepted_scores(ours(label, tests, phrases, "auto"))
         own = curves[f"voicefit, {label}"] = curve(own_right, wrong, tests)
         their_wrong = accepted_scores(sphinx(label, tests[::EVERY], phrases))

@@ -87,7 +87,8 @@ class Recognizer:
             (model, network), sure = self._language(grammar), None
             hearing, time = self._hear(model, audio, profile)
             if network.ngram.is_grammar:
-                heard, sure = hear_command(network, hearing, checked_threshold(threshold, self.threshold))
+                usual = profile.cepstral_mean if profile else ()
+                heard, sure = hear_command(network, hearing, checked_threshold(threshold, self.threshold), usual)
             else:
                 heard = recognise_all(network, hearing, confidence)
         words = (Word(word.spelling, time(word.start), time(word.stop), word.confidence) for word in heard)

@@ -16,7 +16,7 @@ from voicefit.adaptation.method import Method
 from voicefit.base.arrays import Floats, Ints, offsets_of
 from voicefit.enrolment.fitting import fit_chain
 from voicefit.enrolment.marking import Marks, Test, mark, unit_of
-from voicefit.enrolment.takes import Take
+from voicefit.enrolment.takes import Take, usual_mean
 from voicefit.features.front_end import Recording
 from voicefit.language.grammar import accepts
 from voicefit.language.text import plain_words
@@ -57,14 +57,15 @@ def cross_validate(model: Model, network: Network | None, methods: list[Method],
         weights = {take: take.weights.copy() for take in takes}
         for take, _, span in held:
             weights[take][span] = 0
-        adapted = fit_chain(model, methods, [replace(take, weights=left) for take, left in weights.items()])[0]
-        tests = [Test(Recording.plain(t.speech.features[span]), _said(t, said)) for t, said, span in held]
+        rest = [replace(take, weights=left) for take, left in weights.items()]
+        adapted = fit_chain(model, methods, rest)[0]
+        tests = [Test(Recording.plain(t.speech.features[span], t.speech.source.mean), _said(t, said)) for t, said, span in held]
         features = np.concatenate([test.recording.features for test in tests])
         states = np.concatenate([take.states()[span] for take, _, span in held])
         gain += _fit(adapted, features, states) - _fit(unadapted, features, states)
         tested, frames = tested + tests, frames + int((states >= 0).sum())
         if network:
-            before, after = before + mark(network, unadapted, tests), after + mark(network, adapted, tests)
+            before, after = before + mark(network, unadapted, tests), after + mark(network, adapted, tests, usual_mean(rest))
     if not frames:
         return None
     if not network:

@@ -13,7 +13,7 @@ from voicefit.enrolment.check import cross_validate
 from voicefit.enrolment.excerpts import excerpts
 from voicefit.enrolment.fitting import fit_chain
 from voicefit.enrolment.screening import wrongly_transcribed
-from voicefit.enrolment.takes import Take
+from voicefit.enrolment.takes import Take, usual_mean
 from voicefit.model.changes import Adapted
 from voicefit.model.model import Model
 from voicefit.model.profile import Kept, Profile
@@ -92,9 +92,7 @@ def fit_profile(model: Model, speaker: str, takes: list[Take], method: str, chec
     """`auto` is always cross-validated, and changes nothing unless it helps."""
     frames = sum(int(take.chosen().sum()) for take in takes)
     empty = Profile(speaker, model.fingerprint, speech_seconds=model.front_end.framing.seconds(frames))
-    if means := [(take.speech.source.mean, take.chosen().sum() + 1) for take in takes if take.speech.source.mean]:
-        values, weights = zip(*means, strict=True)
-        empty = replace(empty, cepstral_mean=tuple(np.average(values, 0, weights).round(2).tolist()))
+    empty = replace(empty, cepstral_mean=usual_mean(takes))
     chain = [link for link in parse_chain(method, model.plain) if frames >= max(1, link.method.min_frames)]
     methods = [link.method for link in chain]
     adapted, changes = fit_chain(model, methods, takes)

@@ -33,13 +33,13 @@ def unit_of(network: Network) -> str:
     return "commands" if network.ngram.is_grammar else "words"
 
 
-def mark(network: Network, adapted: Adapted, tests: list[Test]) -> Marks:
+def mark(network: Network, adapted: Adapted, tests: list[Test], usual: tuple[float, ...] = ()) -> Marks:
     """Speech outside a grammar is right if nothing matches."""
     scorer, marks, is_grammar = scorer_for(adapted), Marks(), network.ngram.is_grammar
     for test in tests:
         hearing = Hearing(adapted.model, scorer, test.recording)
         found = (
-            hear_command(network, hearing, DEFAULT_THRESHOLD)[0]
+            hear_command(network, hearing, DEFAULT_THRESHOLD, usual)[0]
             if is_grammar
             else recognise_all(network, hearing, False)
         )

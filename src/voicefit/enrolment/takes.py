@@ -51,3 +51,11 @@ class Take:
     def states(self, pauses: bool = False) -> Ints:
         """Of the chosen frames, and -1 elsewhere."""
         return np.where(self.chosen(pauses), self.speech.states(self.path), -1)
+
+
+def usual_mean(takes: list[Take]) -> tuple[float, ...]:
+    """Of the speaker's cepstra; empty if it is not known."""
+    if not (known := [take for take in takes if take.speech.source.mean]):
+        return ()
+    means, weights = [take.speech.source.mean for take in known], [take.chosen().sum() + 1 for take in known]
+    return tuple(np.average(means, 0, weights).round(2).tolist())

@@ -59,7 +59,7 @@ def run_trial(enroller: Enroller, network: Network, conditions: list[Condition],
         return list(takes.values()), time.thread_time() - started + sum(r.cpu_seconds for r in recordings[:count])
 
     unadapted = mark(network, Adapted.unchanged(model), tests)
-    decoded = {digest(("plain", ())): unadapted}
+    decoded = {digest(("plain", (), ())): unadapted}
     totals, outcomes = np.cumsum([recording.speech.seconds for recording in recordings]), []
     for condition in conditions:
         used = recordings[: max(1, int(np.searchsorted(totals, condition.seconds + 1e-6)))]
@@ -67,9 +67,9 @@ def run_trial(enroller: Enroller, network: Network, conditions: list[Condition],
         started = time.thread_time()
         profile = fit_profile(model, trial.speaker, takes, condition.spec)
         cpu_seconds += time.thread_time() - started
-        key = digest((profile.gaussian_set, profile.changes))
+        key = digest((profile.gaussian_set, profile.changes, profile.cepstral_mean * network.ngram.is_grammar))
         if key not in decoded:
-            decoded[key] = mark(network, profile.apply(model), tests)
+            decoded[key] = mark(network, profile.apply(model), tests, profile.cepstral_mean)
         outcomes.append(Outcome(decoded[key], sum(r.speech.seconds for r in used), archive_size(profile), cpu_seconds))
     return TrialResult(trial.speaker, unadapted, outcomes)
 

@@ -1,7 +1,7 @@
 """The front end: an analysis of the samples, then a list of steps."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import cast
 
 import numpy as np
@@ -12,7 +12,7 @@ from voicefit.corpus.audio import Audio
 from voicefit.features.framing import Framing
 from voicefit.features.lpcc import Lpcc
 from voicefit.features.mfcc import Mfcc
-from voicefit.features.normalise import Normalise
+from voicefit.features.normalise import Normalise, lean
 from voicefit.features.pauses import LONGEST_WHOLE, cut_up, steady_frames
 from voicefit.features.steps import Deltas, DropLevel, Project, Splice
 
@@ -32,9 +32,9 @@ class Recording:
     mean: tuple[float, ...] = ()  # of its speech's cepstra
 
     @classmethod
-    def plain(cls, features: Floats) -> "Recording":
+    def plain(cls, features: Floats, mean: tuple[float, ...] = ()) -> "Recording":
         """Features alone, as one piece."""
-        return cls("", 0.0, features, np.zeros(len(features), bool), [(0, len(features))])
+        return cls("", 0.0, features, np.zeros(len(features), bool), [(0, len(features))], mean)
 
     @property
     def spoken_pieces(self) -> list[tuple[int, int]]:
@@ -90,6 +90,13 @@ class FrontEnd:
         for first, stop in pieces:
             features[first:stop] = apply_steps(self.steps, cepstra[first:stop])
         return Recording(last.name, last.seconds, features, steady, pieces, mean)
+
+    def leaning(self, recording: Recording, usual: tuple[float, ...]) -> Recording:
+        """A word's own mean is mostly its phones, so lean on the speaker's. The later steps are linear."""
+        if not (usual and recording.mean) or self.normalisation.variance:
+            return recording
+        shift = lean(np.array(recording.mean), np.array(usual), int(np.count_nonzero(~recording.steady)))
+        return replace(recording, features=recording.features - apply_steps(self.steps[1:], shift[None]))
 
     def then(self, *steps: Step) -> "FrontEnd":
         return FrontEnd(self.analysis, self.steps + steps)

@@ -11,6 +11,12 @@ _SHARPNESS = 0.15  # weight per dB when finding the loud level: quiet frames cou
 _FAINT_DB = 18.0
 _QUIETEST_SPEAKER_DB = 10.0  # under the recording's loud level; a quieter stretch is a long pause
 _PEAK_DB, _PEAK_REACH = 10.0, 25  # speech is within so many frames of one that is this near the loud level
+_PRIOR_FRAMES = 200
+
+
+def lean(own: Floats, usual: Floats, frames: int) -> Floats:
+    """How far to move a mean of so many frames towards the speaker's usual one. The level stays its own."""
+    return np.append(0, (usual - own)[1:] * _PRIOR_FRAMES / (_PRIOR_FRAMES + frames)).astype(np.float32)
 
 
 @dataclass(frozen=True)

@@ -25,9 +25,12 @@ NO_LEAF, PAUSE = -1, -2
 Step = tuple[int, int, int]  # (phone, slot, leaf)
 
 
-def lexicon_table(leaves: Sequence[tuple[int, ...]]) -> Ints:
-    """`leaves` holds the phones of each pronunciation, in sorted order."""
-    return _Builder(leaves).table()
+def lexicon_table(leaves: Sequence[tuple[int, ...]], open_ends: bool = False) -> Ints:
+    """`leaves` holds the phones of each pronunciation, in sorted order.
+
+    With `open_ends`, audio that starts or stops in a word may have been cut from speech, and so have any context there.
+    """
+    return _Builder(leaves).table(open_ends)
 
 
 class _Builder:
@@ -44,7 +47,7 @@ class _Builder:
         slot = self.tails[left, phone, position] = self.slot((left, phone, position))
         return slot
 
-    def table(self) -> Ints:
+    def table(self, open_ends: bool) -> Ints:
         lefts = sorted({SILENCE, *(phones[-1] for phones in self.leaves)})
         starts: dict[int, list[Step]] = defaultdict(list)  # the ways into a word, by the phone before it
         for phone, alone, longer in self.branches(range(len(self.leaves)), 0):
@@ -55,9 +58,11 @@ class _Builder:
                     starts[left].append((phone, self.inner((left, phone), left, phone, 1, onward), NO_LEAF))
         pause, finish = (SILENCE, self.slots["pause"], PAUSE), (SILENCE, EXIT, NO_LEAF)
         blocks = [np.array(self.rows).reshape(-1, SAID + 1)]
-        blocks.append(self.between_words(START, SILENCE, NO_PHONE, ALONE, np.array([*starts[SILENCE], pause])))
+        outside = lefts if open_ends else [SILENCE]
+        first = [step for left in outside for step in starts[left]]
+        blocks.append(self.between_words(START, SILENCE, NO_PHONE, ALONE, np.array([*first, pause])))
         blocks.append(self.between_words(pause[1], SILENCE, SILENCE, ALONE, np.array([*starts[SILENCE], finish])))
-        after = {left: np.array([*starts[left], pause, finish]) for left in lefts}
+        after = {left: np.array([*starts[left], pause, *((r, EXIT, NO_LEAF) for r in outside)]) for left in lefts}
         for (left, phone, position), slot in self.tails.items():
             blocks.append(self.between_words(slot, left, phone, position, after[phone]))
         return np.concatenate(blocks)

@@ -6,6 +6,7 @@ from voicefit.acoustic.scorer import Scorer
 from voicefit.base.arrays import Floats
 from voicefit.features.endpoints import STEP, Stretch
 from voicefit.features.front_end import Recording, apply_steps
+from voicefit.features.normalise import lean
 from voicefit.features.pauses import steady_frames
 from voicefit.model.model import Model
 from voicefit.search.commands import judge_command
@@ -17,7 +18,6 @@ from voicefit.search.recognising import Heard, words_of
 _BLOCK = 30  # frames decoded at once
 _AHEAD, _COLD_AHEAD = 70, 300  # frames that the mean sees past those being decoded; more if none is known yet
 _CONTEXT = 20  # frames; no step reaches further
-_PRIOR_FRAMES = 200
 
 
 class LiveUtterance:
@@ -70,5 +70,5 @@ class LiveUtterance:
         """The speech so far, moved part of the way to the usual mean."""
         speech = cepstra[self.model.front_end.normalisation.speech(cepstra)]
         if self.usual is not None:
-            speech[:, 1:] += (self.usual - speech.mean(axis=0))[1:] * _PRIOR_FRAMES / (_PRIOR_FRAMES + len(speech))
+            speech += lean(speech.mean(axis=0), self.usual, len(speech))
         return speech

@@ -65,7 +65,7 @@ def build_network(model: Model, settings: SearchSettings) -> Network:
         raise UsageError("this model has no language model.\nGive --lm, with text or an ARPA file, or --grammar.")
     phones, spellings, words = zip(*_leaves(model, ngram), strict=True)
     lm_words = np.array(words)
-    table = lexicon_table(phones)
+    table = lexicon_table(phones, open_ends=ngram.is_grammar)
     graph = expand(table, model.topology, model.context)
     weight = settings.lm_weight
     costs = [
