@@ -8,6 +8,7 @@ COMMANDS and OTHER are corpora from hold_out.py, and MODEL is trained on the fir
 import sys
 import tempfile
 from dataclasses import replace
+from functools import cache
 from itertools import cycle
 from pathlib import Path
 
@@ -24,13 +25,27 @@ from voicefit.search.commands import command_evidence
 from voicefit.search.hearing import Hearing
 from voicefit.search.placing import place_strictly
 
-WEIGHTS = {"sentences": 4.0, "words": 0.5, "one word wrong": 0.0}  # of each example; the others have 1
+WEIGHTS = {
+    "sentences": 6,
+    "words": 0.5,
+    "one word wrong": 0,
+    "noise": 8,
+    "noise, bundled model": 8,
+}  # of each example; the others have 1
 rng = np.random.default_rng(0)
 
 
-def evidence(tests: list[Utterance], phrases: list[str] | None, right: bool) -> np.ndarray:
+@cache
+def enrolled(recognizer: voicefit.Recognizer) -> dict[str, voicefit.Profile]:
+    return {p.speaker: p for p in voicefit.adapt_speakers(recognizer.model, corpus / "enrol_10", check=False)}
+
+
+def evidence(
+    recognizer: voicefit.Recognizer, tests: list[Utterance], phrases: list[str] | None, right: bool
+) -> np.ndarray:
     """With no `phrases`, each test is held to its own transcript."""
-    rows = []
+    rows, model, profiles = [], recognizer.model, enrolled(recognizer)
+    scorers = {name: scorer_for(profile.apply(model)) for name, profile in profiles.items()}
     for test, other in zip(tests, cycle(profiles.values()), strict=False):
         profile, text = profiles.get(test.speaker, other), test.transcript
         if phrases:
@@ -57,21 +72,22 @@ def excerpts(speech: list[Utterance], shortest: float, longest: float) -> list[U
 if __name__ == "__main__":
     model, corpus = voicefit.load_model(sys.argv[1]), Path(sys.argv[2])
     recognizer, speech = voicefit.Recognizer(model), voicefit.read_corpus(Path(sys.argv[3], "eval"))
-    profiles = {p.speaker: p for p in voicefit.adapt_speakers(model, corpus / "enrol_10", check=False)}
-    scorers = {name: scorer_for(profile.apply(model)) for name, profile in profiles.items()}
-    enrolled = {utterance.name for utterance in voicefit.read_corpus(corpus / "enrol_10")}
-    sentences = [u for u in voicefit.read_corpus([corpus / "eval", corpus / "enrol_40"]) if u.name not in enrolled]
+    used = {utterance.name for utterance in voicefit.read_corpus(corpus / "enrol_10")}
+    sentences = [u for u in voicefit.read_corpus([corpus / "eval", corpus / "enrol_40"]) if u.name not in used]
     words = cut_words(recognizer, sentences)
     long, short = (sorted({test.text() for test in tests}) for tests in (sentences, words))
     with tempfile.TemporaryDirectory() as folder:
         found = {
-            "sentences": evidence(sentences, None, True),
-            "words": evidence(words, short, True),
-            "other speech": evidence(excerpts(speech, 1.5, 4), long, False),
-            "other speech, as words": evidence(excerpts(speech, 0.5, 2), short, False),
-            "other sentences": evidence([u for u in sentences if u.text() in long[1::2]][:150], long[::2], False),
-            "one word wrong": evidence([one_word_wrong(test, short) for test in sentences], None, False),
-            "noise": evidence(noises(Path(folder), seed=1), long, False),
+            "sentences": evidence(recognizer, sentences, None, True),
+            "words": evidence(recognizer, words, short, True),
+            "other speech": evidence(recognizer, excerpts(speech, 1.5, 4), long, False),
+            "other speech, as words": evidence(recognizer, excerpts(speech, 0.5, 2), short, False),
+            "other sentences": evidence(
+                recognizer, [u for u in sentences if u.text() in long[1::2]][:150], long[::2], False
+            ),
+            "one word wrong": evidence(recognizer, [one_word_wrong(test, short) for test in sentences], None, False),
+            "noise": evidence(recognizer, noises(Path(folder), seed=1), long, False),
+            "noise, bundled model": evidence(voicefit.Recognizer(), noises(Path(folder), seed=1), long, False),
         }
     kinds = [kind for kind, rows in found.items() for _ in rows]
     truth, weights = np.isin(kinds, ["sentences", "words"]), [WEIGHTS.get(kind, 1) for kind in kinds]

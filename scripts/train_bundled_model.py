@@ -1,6 +1,6 @@
-"""Train the bundled US English model.
+"""Train a bundled US English model.
 
-usage: uv run scripts/train_bundled_model.py CORPORA CMUDICT [OUTPUT]
+usage: uv run scripts/train_bundled_model.py CORPORA CMUDICT [en-us|en-neural]
 
 CORPORA holds `an4`, `books` and `learners`, as docs/benchmarks.md lays them out. Only their train/ folders are read,
 and the language model of `books`. CMUDICT is cmudict.dict, plain or gzipped.
@@ -14,13 +14,12 @@ from dataclasses import replace
 from pathlib import Path
 
 import voicefit
-from voicefit.model.loading import BUNDLED_MODEL
+from voicefit.model.loading import DATA
 
-RECIPE = Path(__file__).with_name("bundled.toml")
 CREDITS = "speechocean762 and LibriSpeech (CC BY 4.0); AN4, CMUdict and PocketSphinx's trigram (BSD-style)"
 
 
-def main(corpora: Path, cmudict: Path, output: Path = BUNDLED_MODEL) -> None:
+def main(corpora: Path, cmudict: Path, name: Path = Path("en-us")) -> None:
     logging.basicConfig(level=logging.INFO, format="%(message)s")
     utterances = [
         replace(utterance, name=f"{corpus}/{utterance.name}", speaker=f"{corpus}/{utterance.speaker}")
@@ -28,8 +27,8 @@ def main(corpora: Path, cmudict: Path, output: Path = BUNDLED_MODEL) -> None:
         for utterance in voicefit.read_corpus(corpora / corpus / "train")
     ]
     lm = corpora / "books" / "lm.arpa"
-    model = voicefit.train(utterances, cmudict, recipe=RECIPE, lm=lm)
-    replace(model, about=model.about | {"credits": CREDITS}).save(output)
+    model = voicefit.train(utterances, cmudict, recipe=Path(__file__).with_name(f"{name}.toml"), lm=lm)
+    replace(model, about=model.about | {"credits": CREDITS}).save(DATA / f"{name}.model")
 
 
 if __name__ == "__main__":

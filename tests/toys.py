@@ -10,6 +10,7 @@ from voicefit.acoustic.context import LEFT, POSITION, RIGHT, ContextTree
 from voicefit.acoustic.gmm import Gmm
 from voicefit.acoustic.sgmm import Background, Sgmm, Subspace
 from voicefit.acoustic.topology import SILENCE, Topology, standard_topology
+from voicefit.base.errors import VoicefitError
 from voicefit.base.files import read_text
 from voicefit.features.front_end import FrontEnd
 from voicefit.features.mfcc import Mfcc
@@ -93,7 +94,7 @@ def phone_strings(model, words, most):
             said = [(SILENCE, 3)] * pauses[0]
             for labels, pause in zip(readings, pauses[1:], strict=True):
                 for k, label in enumerate(labels):
-                    said.append((model.topology.phone_of(label), (k == 0) + 2 * (k == len(labels) - 1)))
+                    said.append((model.topology.phones_of([label])[0], (k == 0) + 2 * (k == len(labels) - 1)))
                 said += [(SILENCE, 3)] * pause
             if 0 < len(said) <= most:
                 yield said
@@ -221,3 +222,22 @@ def save_textgrid(path, tiers, end, form="long_textgrid"):
 def open_textgrid(path):
     grid = textgrid.openTextgrid(str(path), includeEmptyIntervals=False, reportingMode="error")
     return {tier.name: [tuple(entry) for entry in tier.entries] for tier in grid.tiers}
+
+
+def refusals(rng, path, sample, read, tries):
+    """How many damaged copies of `sample` give our own error. Any other error goes on up."""
+    count = 0
+    for _ in range(tries):
+        at, size, source = (
+            rng.integers(min(len(sample), rng.choice([200, 3000, 10**9]))),
+            rng.integers(1, 5),
+            rng.integers(len(sample)),
+        )
+        patch = [rng.bytes(size), b"\xff\xff\xff\x7f", sample[source : source + size], b""][rng.integers(4)]
+        path.write_bytes(sample[:at] + patch + sample[at + size :] * (rng.random() < 0.9))
+        try:
+            read(path)
+        except VoicefitError:
+            count += 1
+    path.write_bytes(sample)
+    return count

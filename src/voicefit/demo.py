@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from voicefit.api.adapting import adapt
+from voicefit.api.models import load_model
 from voicefit.api.recognizer import Recognizer
 from voicefit.base.workers import Workers
 from voicefit.corpus.reading import read_corpus
 from voicefit.evaluation.scoring import Score, score
 from voicefit.formats.outputs import write_results
-from voicefit.model.loading import DATA, load_model, profile_path
+from voicefit.model.loading import DATA, profile_path
 from voicefit.model.profile import Profile
 
 log = logging.getLogger(__name__)

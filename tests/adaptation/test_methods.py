@@ -65,7 +65,7 @@ def test_map_moves_seen_means_by_their_share_of_the_evidence(rng):
 
 
 def test_chains_parse_in_order(model):
-    assert [link.method for link in parse_chain("map:tau=2.5 + none+fmllr", model.plain)] == [MapMeans(2.5), Fmllr()]
+    assert [link.method for link in parse_chain("map:tau=2.5 + none+fmllr", model)] == [MapMeans(2.5), Fmllr()]
 
 
 @pytest.mark.parametrize(
@@ -73,4 +73,4 @@ def test_chains_parse_in_order(model):
 )
 def test_bad_chains_are_wrong_calls(model, spec):
     with pytest.raises(UsageError):
-        parse_chain(spec, model.plain)
+        parse_chain(spec, model)

@@ -31,8 +31,10 @@ def test_a_folder_names_speakers_by_subfolder(tmp_path):
 def test_a_file_alone_is_named_by_its_stem(tmp_path):
     touch(tmp_path, "mina/a.wav", "jo/a.wav")
     assert [(u.name, u.speaker) for u in read_corpus(tmp_path / "mina/a.wav")] == [("a", "mina")]
-    with pytest.raises(VoicefitError, match="both be named 'a'"):
-        read_corpus([tmp_path / "mina/a.wav", tmp_path / "jo/a.wav"])
+    both = read_corpus([tmp_path / "mina/a.wav", tmp_path / "jo/a.wav"])
+    assert [(u.name, u.place) for u in both] == [("mina/a", "mina/a"), ("jo/a", "jo/a")]
+    touch(tmp_path, "mina/a.flac")
+    assert ["both be named 'a'" in u.fault for u in read_corpus(tmp_path / "mina")] == [False, True]
 
 
 def test_a_kaldi_folder_and_its_commands(tmp_path):

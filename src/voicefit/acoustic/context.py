@@ -1,22 +1,17 @@
 """The map from a phone in context to a tied state."""
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from voicefit.acoustic.topology import NOISE, Topology
+from voicefit.acoustic.topology import NOISE, POSITIONS, Topology
 from voicefit.base.arrays import Flags, Ints, are_indices, offsets_of
 from voicefit.base.errors import require
 
 # The columns of a context.
 LEFT, PHONE, RIGHT, POSITION, HMM_STATE = range(5)
-# The positions of a phone in its word.
-INSIDE, FIRST, LAST, ALONE = range(4)
-POSITIONS = 4
-
-
-def position_in(index: int, length: int) -> int:
-    return FIRST * (index == 0) + LAST * (index == length - 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +22,7 @@ class ContextTree:
     columns: Ints  # (questions,) the part of the context asked about
     answers: Flags  # (questions, values)
     children: Ints  # (questions, 2) references, for no and for yes
+    families: Ints | None = None  # (phones,) if phones share states, the first of those that each shares with
 
     def __post_init__(self) -> None:
         count = len(self.columns)
@@ -41,6 +37,16 @@ class ContextTree:
             and ((self.children < 0) | (self.children > np.arange(count)[:, None])).all(),
             "bad context tree",
         )
+        kin = self.families
+        require(kin is None or (kin.shape == self.shape[:1] and are_indices(kin, len(kin))), "bad phone families")
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """(phones, HMM states)."""
+        return self.roots.shape
+
+    def family_of(self, phones: Ints) -> Ints:
+        return phones if self.families is None else self.families[phones]
 
     @property
     def states(self) -> int:
@@ -58,7 +64,7 @@ class ContextTree:
         return ~at
 
     def phones_of_states(self) -> Ints:
-        """The phone that each tied state belongs to."""
+        """The phone that each tied state belongs to, or the first of its family."""
         return self.roots_of_states() // self.roots.shape[1]
 
     def roots_of_states(self) -> Ints:
@@ -68,7 +74,47 @@ class ContextTree:
         while len(at):
             roots[~at[at < 0]] = owner[at < 0]
             at, owner = self.children[at[at >= 0]].ravel(), np.repeat(owner[at >= 0], 2)
+        return self.family_of(roots // self.shape[1]) * self.shape[1] + roots % self.shape[1]
+
+
+@dataclass(frozen=True, eq=False)
+class ContextTable:
+    """The same map, listed in full. No two phones share a state."""
+
+    table: Ints  # with an axis for each column of a context
+
+    def __post_init__(self) -> None:
+        shaped = self.table.ndim == 5 and self.table.shape[:4] == (*[len(self.table)] * 3, POSITIONS)
+        require(shaped and self.table.size and are_indices(self.table, self.table.size), "bad context table")
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return len(self.table), self.table.shape[-1]
+
+    @cached_property
+    def states(self) -> int:
+        return int(self.table.max()) + 1
+
+    def family_of(self, phones: Ints) -> Ints:
+        return phones
+
+    def states_of(self, contexts: Ints) -> Ints:
+        return self.table[tuple(contexts.T)].astype(np.int32)
+
+    def phones_of_states(self) -> Ints:
+        return self.roots_of_states() // self.shape[1]
+
+    def roots_of_states(self) -> Ints:
+        return self._roots
+
+    @cached_property
+    def _roots(self) -> Ints:
+        roots = np.zeros(self.states, np.int64)
+        roots[self.table] = np.arange(math.prod(self.shape)).reshape(1, -1, 1, 1, self.shape[1])
         return roots
+
+
+Context = ContextTree | ContextTable
 
 
 def monophone_tree(topology: Topology) -> ContextTree:

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
 from voicefit.acoustic.mixtures import Mixtures
-from voicefit.base.arrays import Floats, are_finite
+from voicefit.base.arrays import Floats, Ints, are_finite, are_indices, group_offsets, members, offsets_of
 from voicefit.base.errors import require
 
 
@@ -29,12 +30,20 @@ class Gmm(Mixtures):
         return self.means.shape[1]
 
     @property
+    def streams(self) -> int:
+        return 1
+
+    @property
     def gaussians(self) -> int:
         return len(self.weights)
 
     @property
     def summary(self) -> str:
         return f"{self.states} states, {self.gaussians} Gaussians"
+
+    def of_states(self, states: Ints) -> "Gmm":
+        rows = members(self.offsets, states)[1]
+        return Gmm(offsets_of(self.sizes[states]), self.weights[rows], self.means[rows], self.variances[rows])
 
     @cached_property
     def precisions(self) -> Floats:
@@ -43,7 +52,58 @@ class Gmm(Mixtures):
     @cached_property
     def coefficients(self) -> Floats:
         """(gaussians, 2 dim + 1). A row's product with (x, x², 1) is its weighted log-density at x."""
-        linear = self.means * self.precisions
-        spread = np.log(2 * np.pi * self.variances) + self.means * linear
-        constant = np.log(self.weights) - 0.5 * spread.sum(axis=1)
-        return np.hstack([linear, -0.5 * self.precisions, constant[:, None]], dtype=np.float32)
+        return density_coefficients(self.means, self.variances, np.log(self.weights))
+
+
+@dataclass(frozen=True, eq=False)
+class TiedGmm(Gmm):
+    """States share pools of Gaussians, in each of several streams, which are equal runs of the dimensions.
+
+    A row of `means` holds one Gaussian of each stream. `offsets` part the rows into pools of one size, and `weights`
+    are their average weights.
+    """
+
+    pools: Ints  # (states,) rising
+    state_weights: Floats  # (streams, states, pool size)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        streams, *shape = self.state_weights.shape
+        shaped = streams and not self.dim % streams and shape == [len(self.pools), self.sizes.max()]
+        pooled = are_indices(self.pools, len(self.sizes)) and (np.diff(self.pools) >= 0).all()
+        full = pooled and np.diff(self.first_states).all() and not np.ptp(self.sizes)
+        require(
+            shaped and full and are_finite(self.state_weights) and self.state_weights.min() > 0, "bad tied mixtures"
+        )
+
+    @property
+    def states(self) -> int:
+        return len(self.pools)
+
+    @property
+    def streams(self) -> int:
+        return len(self.state_weights)
+
+    @cached_property
+    def first_states(self) -> Ints:
+        """(pools + 1,)."""
+        return group_offsets(self.pools, len(self.sizes))
+
+    @cached_property
+    def owners(self) -> Ints:
+        """The state that weighs each row most, in the first stream."""
+        return np.concatenate([a + self.state_weights[0, a:b].argmax(axis=0) for a, b in pairwise(self.first_states)])
+
+    @cached_property
+    def coefficients(self) -> Floats:
+        """(pools, streams, pool size, 2 dim / streams + 1), with no weights."""
+        shape = len(self.sizes), -1, self.streams, self.dim // self.streams
+        means, variances = (each.reshape(shape).swapaxes(1, 2) for each in (self.means, self.variances))
+        return density_coefficients(means, variances, 0)
+
+
+def density_coefficients(means: Floats, variances: Floats, log_weights: Floats | float) -> Floats:
+    precisions = (1 / variances).astype(np.float32, copy=False)
+    linear = means * precisions
+    constant = log_weights - 0.5 * (np.log(2 * np.pi * variances) + means * linear).sum(axis=-1)
+    return np.concatenate([linear, -0.5 * precisions, constant[..., None]], axis=-1, dtype=np.float32)

@@ -1,7 +1,7 @@
 """Sharing each aligned frame among the Gaussians of its state."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -20,6 +20,31 @@ class Posteriors:
     gaussians: Ints
     shares: Floats
     log_likelihood: float
+    states: Ints | None = field(default=None, kw_only=True)  # of every frame, if a method may need them
+
+    @property
+    def count(self) -> float:
+        """Of frames, by their weights."""
+        return float(self.shares.sum(dtype=np.float64))
+
+    def by_dimension(self, dim: int) -> Floats:
+        """Each share, in the dimensions that it speaks for."""
+        return self.shares[:, None]
+
+
+@dataclass(frozen=True)
+class StreamPosteriors(Posteriors):
+    """A frame's shares sum to one in each stream."""
+
+    streams: Ints
+    stream_count: int
+
+    @property
+    def count(self) -> float:
+        return super().count / self.stream_count
+
+    def by_dimension(self, dim: int) -> Floats:
+        return self.shares[:, None] * (self.streams[:, None] == np.arange(dim) * self.stream_count // dim)
 
 
 def gaussian_posteriors(gmm: Gmm, features: Floats, states: Ints) -> Posteriors:

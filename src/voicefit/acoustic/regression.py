@@ -21,7 +21,7 @@ class RegressionTree:
     def __post_init__(self) -> None:
         count = len(self.parents)
         ordered = are_indices(self.parents[1:], count) and (self.parents < np.arange(count)).all()
-        require(count > SPEECH_NODE and ordered and are_indices(self.leaves, count), "bad regression tree")
+        require(SPEECH_NODE < count < 1000 and ordered and are_indices(self.leaves, count), "bad regression tree")
 
     @cached_property
     def within(self) -> Flags:

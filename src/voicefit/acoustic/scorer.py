@@ -1,6 +1,9 @@
 """The one seam between acoustic models and the search."""
 
+from dataclasses import dataclass
 from typing import Protocol
+
+import numpy as np
 
 from voicefit.base.arrays import Floats, Ints
 
@@ -20,3 +23,21 @@ class Likelihoods(Protocol):
 
 class Scorer(Protocol):
     def prepare(self, features: Floats) -> Likelihoods: ...
+
+
+@dataclass(frozen=True)
+class Scaled:
+    plain: Likelihoods
+    scale: float
+
+    @property
+    def frames(self) -> int:
+        return self.plain.frames
+
+    @property
+    def states(self) -> int:
+        return self.plain.states
+
+    def block(self, start: int, stop: int, states: Ints | None = None) -> Floats:
+        scores = self.plain.block(start, stop, states)
+        return scores if self.scale == 1 else np.multiply(scores, self.scale, out=scores)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from voicefit.acoustic.gmm import Gmm
-from voicefit.acoustic.posteriors import Posteriors
+from voicefit.acoustic.posteriors import Posteriors, StreamPosteriors
 from voicefit.base.arrays import Floats, Ints
 from voicefit.base.kernels import vector_kernel
 
@@ -14,14 +14,31 @@ from voicefit.base.kernels import vector_kernel
 class GmmStats:
     moments: Floats  # (gaussians, 2 dim + 1) float64 sums of (x, x², 1)
     log_likelihood: float = 0.0
+    stream_counts: Floats | None = None  # (gaussians, streams), if there are several; `counts` is then their mean
 
     @classmethod
     def gather(cls, gmm: Gmm, features: Floats, posteriors: Posteriors) -> "GmmStats":
-        moments = sum_moments(features, posteriors.frames, posteriors.gaussians, posteriors.shares, len(gmm.weights))
-        return cls(moments, posteriors.log_likelihood)
+        p, size = posteriors, gmm.gaussians
+        if not isinstance(p, StreamPosteriors):
+            return cls(sum_moments(features, p.frames, p.gaussians, p.shares, size), p.log_likelihood)
+        own = np.reshape(features, (-1, gmm.dim // gmm.streams))
+        each = sum_moments(
+            own, p.frames * gmm.streams + p.streams, p.gaussians * gmm.streams + p.streams, p.shares, size * gmm.streams
+        )
+        sums, squares = (part.reshape(size, -1) for part in np.split(each[:, :-1], 2, axis=1))
+        counts = each[:, -1].reshape(size, -1)
+        return cls(np.column_stack([sums, squares, counts.mean(axis=1)]), p.log_likelihood, counts)
 
     def __add__(self, other: "GmmStats") -> "GmmStats":
-        return GmmStats(self.moments + other.moments, self.log_likelihood + other.log_likelihood)
+        ours, theirs = self.stream_counts, other.stream_counts
+        counts = None if ours is None or theirs is None else ours + theirs
+        return GmmStats(self.moments + other.moments, self.log_likelihood + other.log_likelihood, counts)
+
+    def counts_of(self, gaussians: Ints) -> Floats:
+        """A column, or one for each dimension if the streams differ."""
+        if self.stream_counts is None:
+            return self.counts[gaussians, None]
+        return np.repeat(self.stream_counts[gaussians] + 1e-6, self.sums.shape[1] // self.stream_counts.shape[1], 1)
 
     @property
     def counts(self) -> Floats:
@@ -37,7 +54,7 @@ class GmmStats:
 
     def residuals(self, gmm: Gmm, gaussians: Ints) -> Floats:
         """Σₜ γₜ (xₜ - μ) for each of these Gaussians."""
-        return self.sums[gaussians] - self.counts[gaussians, None] * gmm.means[gaussians]
+        return self.sums[gaussians] - self.counts_of(gaussians) * gmm.means[gaussians]
 
 
 def sum_moments(features: Floats, frames: Ints, groups: Ints, shares: Floats, count: int) -> Floats:

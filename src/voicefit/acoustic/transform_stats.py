@@ -33,19 +33,18 @@ class TransformStats:
         """For fMLLR, which maps (x, 1)."""
         starts = run_starts(posteriors.frames)
         extended = with_ones(features[posteriors.frames[starts]])
-        weighted = gmm.precisions[posteriors.gaussians] * posteriors.shares[:, None]
+        weighted = gmm.precisions[posteriors.gaussians] * posteriors.by_dimension(gmm.dim)
         precisions = np.add.reduceat(weighted, starts)
         targets = np.add.reduceat(weighted * gmm.means[posteriors.gaussians], starts)
         linear = targets.T.astype(np.float64) @ extended
-        return cls(float(posteriors.shares.sum(dtype=np.float64)), linear, weighted_scatters(extended, precisions))
+        return cls(posteriors.count, linear, weighted_scatters(extended, precisions))
 
     @classmethod
     def gather_centred(cls, gmm: Gmm, features: Floats, posteriors: Posteriors) -> "TransformStats":
         """For MLLT, which maps the means along with the features, and so maps x - μ."""
         residuals = features[posteriors.frames] - gmm.means[posteriors.gaussians]
         precisions = gmm.precisions[posteriors.gaussians] * posteriors.shares[:, None]
-        count = float(posteriors.shares.sum(dtype=np.float64))
-        return cls(count, np.zeros((gmm.dim, gmm.dim)), weighted_scatters(residuals, precisions))
+        return cls(posteriors.count, np.zeros((gmm.dim, gmm.dim)), weighted_scatters(residuals, precisions))
 
     def __add__(self, other: "TransformStats") -> "TransformStats":
         sums = self.count + other.count, self.linear + other.linear, self.quadratic + other.quadratic

@@ -12,18 +12,21 @@ from voicefit.adaptation.fmllr import BasisFmllr, Fmllr, MapFmllr
 from voicefit.adaptation.means import L1Means, MapMeans, MlMeans, TreeMeans
 from voicefit.adaptation.method import Method
 from voicefit.adaptation.mllr import Mllr
+from voicefit.adaptation.pace import Pacing
 from voicefit.adaptation.reduced_mllr import IcaMllr, PcaMllr
 from voicefit.adaptation.state_vectors import L1Vectors, MapVectors, MlVectors
 from voicefit.adaptation.subspace import MapProjections, MlMixing, MlProjections, SpeakerVector
 from voicefit.base.errors import UsageError
 from voicefit.base.settings import with_settings
-from voicefit.model.model import Acoustic
+from voicefit.model.model import Acoustic, Model
 
+_MOST_LINKS = 20
 _ANY_MODEL: dict[str, Method | str] = {
     "none": "",
     "fmllr": Fmllr(),
     "basis-fmllr": BasisFmllr(),
     "map-fmllr": MapFmllr(),
+    "pace": Pacing(),
 }
 # For each kind of model. Text stands for the chain that it spells.
 METHODS: dict[type[Acoustic], dict[str, Method | str]] = {
@@ -38,6 +41,10 @@ METHODS: dict[type[Acoustic], dict[str, Method | str]] = {
         "l1": L1Means(),
         "blend": Blending(),
         "tree-map": TreeMeans(),
+        # Tied Gaussians lie close together, so a far voice is reached only in many steps.
+        "stepwise": "+".join(
+            ["mllr:classes=1,threshold=0,tau=30", *["mllr-pca:threshold=100,tau=100"] * 3, *["map:tau=3"] * 2, "pace"]
+        ),
     },
     Sgmm: {
         "auto": "map-fmllr+state-l1:share=true",
@@ -64,8 +71,14 @@ class Link:
     method: Method
 
 
-def parse_chain(spec: str, acoustic: Acoustic) -> list[Link]:
-    return [link for part in spec.split("+") for link in _parse_part(part.strip(), acoustic)]
+def kind_of(model: Model) -> type[Acoustic]:
+    return Sgmm if isinstance(model.plain, Sgmm) else Gmm
+
+
+def parse_chain(spec: str, model: Model) -> list[Link]:
+    if spec.count("+") >= _MOST_LINKS:
+        raise UsageError(f"a chain may have at most {_MOST_LINKS} methods.")
+    return [link for part in spec.split("+") for link in _parse_part(part.strip(), model)]
 
 
 def is_auto(spec: str) -> bool:
@@ -78,7 +91,7 @@ def expand_lists(spec: str) -> Iterator[str]:
     return map("".join, product(*(piece.split(",") if i % 2 else [piece] for i, piece in enumerate(pieces))))
 
 
-def _parse_part(part: str, acoustic: Acoustic) -> list[Link]:
+def _parse_part(part: str, model: Model) -> list[Link]:
     name, _, listed = part.lower().partition(":")
     settings = {}
     for item in filter(None, listed.split(",")):
@@ -86,10 +99,10 @@ def _parse_part(part: str, acoustic: Acoustic) -> list[Link]:
         if not equals or key in settings:
             raise UsageError(f"cannot read the settings in '{part}'.\nGive each once, as in map:tau=20.")
         settings[key] = value
-    methods = METHODS[type(acoustic)]
+    acoustic, methods = model.plain, METHODS[kind_of(model)] | ({"auto": model.auto} if model.auto else {})
     if name not in methods:
         elsewhere = any(name in others for others in METHODS.values())
-        why = f" for this kind of model ({type(acoustic).__name__.upper()})" if elsewhere else ""
+        why = f" for this kind of model ({kind_of(model).__name__.upper()})" if elsewhere else ""
         raise UsageError(f"there is no method '{name}'{why}.\nGive any of {', '.join(methods)}, joined by +.")
     method = methods[name]
     if isinstance(method, SpeakerVector) and isinstance(acoustic, Sgmm) and not acoustic.speaker_size:
@@ -98,4 +111,4 @@ def _parse_part(part: str, acoustic: Acoustic) -> list[Link]:
         return [Link(part, with_settings(method, settings, f"the method {name}"))]
     if settings:
         raise UsageError(f"the method {name} takes no settings.")
-    return parse_chain(method, acoustic) if method else []
+    return parse_chain(method, model) if method else []

@@ -31,10 +31,11 @@ class TreeMeans(_OfMeans):
 
     def estimate(self, adapted: Adapted, stats: GmmStats) -> SharedOffsets:
         seen = np.flatnonzero(stats.counts > _FEWEST_TO_SHARE)
-        surprises = stats.residuals(adapted.gmm, seen) / np.sqrt(stats.counts[seen, None] * adapted.gmm.variances[seen])
+        surprises = stats.residuals(adapted.gmm, seen) / np.sqrt(stats.counts_of(seen) * adapted.gmm.variances[seen])
         stepped = np.clip(np.rint(surprises / _STEP), -127, 127).astype(np.int8)
         taus = tuple(max(tau, 1e-3) for tau in (self.gaussian, self.state, self.hmm_state, self.phone))
-        return SharedOffsets(seen.astype(np.int32), half(stats.counts[seen]), stepped, _STEP, taus)
+        counts = stats.counts[seen] if stats.stream_counts is None else np.maximum(stats.stream_counts[seen], 1e-3)
+        return SharedOffsets(seen.astype(np.int32), half(counts), stepped, _STEP, taus)
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class MlMeans(_OfMeans):
     def estimate(self, adapted: Adapted, stats: GmmStats) -> MeanOffsets:
         seen = np.flatnonzero(stats.counts > _FEWEST_FRAMES)
         residuals = stats.residuals(adapted.gmm, seen)
-        offsets = self.offsets(residuals, stats.counts[seen, None], adapted.gmm.variances[seen]).astype(np.float16)
+        offsets = self.offsets(residuals, stats.counts_of(seen), adapted.gmm.variances[seen]).astype(np.float16)
         moved = offsets.any(axis=1)
         return MeanOffsets(seen[moved].astype(np.int32), offsets[moved])
 

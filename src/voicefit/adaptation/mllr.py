@@ -45,7 +45,7 @@ class TreeMllr(OfParameters):
             nodes=nodes.astype(np.int32),
             members=tree.within[nodes][:, tree.leaves[seen]],
             regressors=everyone[:, seen],
-            counts=stats.counts[seen, None],
+            counts=in_blocks(np.broadcast_to(stats.counts_of(seen), (len(seen), gmm.dim)), blocks),
             residuals=in_blocks(stats.residuals(gmm, seen), blocks),
             variances=in_blocks(gmm.variances[seen], blocks),
             prior=self.tau / len(gmm.means) * (everyone.mT @ everyone),
@@ -60,7 +60,9 @@ class Mllr(TreeMllr):
 
     def estimate(self, adapted: Adapted, stats: GmmStats) -> MeanTransforms | None:
         dim = adapted.gmm.dim
-        blocks = {"full": 1, "block": adapted.model.front_end.blocks, "diagonal": dim, "bias": 1}[self.shape]
+        blocks = {"full": adapted.gmm.streams, "block": adapted.model.front_end.blocks, "diagonal": dim, "bias": 1}[
+            self.shape
+        ]
         evidence = self.evidence(adapted, stats, blocks, 0 if self.shape == "bias" else dim // blocks)
         if not len(evidence.nodes):
             return None

@@ -54,7 +54,7 @@ class Evidence:
     nodes: Ints  # (classes,)
     members: Flags  # (classes, seen)
     regressors: Floats  # (blocks, seen, width) ξ
-    counts: Floats  # (seen, 1)
+    counts: Floats  # (blocks, seen, rows)
     residuals: Floats  # (blocks, seen, rows) Σₜ γₜ (xₜ - μ)
     variances: Floats  # (blocks, seen, rows)
     prior: Floats  # (blocks, width, width) Σ ξ ξᵀ over imagined frames that call for no change

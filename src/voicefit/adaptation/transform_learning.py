@@ -15,8 +15,8 @@ _BASIS_RANK = 240
 
 
 def _average_frame(gmm: Gmm) -> tuple[Floats, Floats, Floats]:
-    """With every state as likely: each Gaussian's weight, its (μ, 1), and its variances with a 0 for that 1."""
-    return gmm.weights / np.float64(gmm.states), with_ones(gmm.means), np.pad(gmm.variances, ((0, 0), (0, 1)))
+    """With every mixture as likely: each Gaussian's weight, its (μ, 1), and its variances with a 0 for that 1."""
+    return gmm.weights / np.float64(len(gmm.sizes)), with_ones(gmm.means), np.pad(gmm.variances, ((0, 0), (0, 1)))
 
 
 def flat_prior(gmm: Gmm) -> TransformPrior:
@@ -38,8 +38,8 @@ def learn_prior(gmm: Gmm, transforms: list[Floats]) -> TransformPrior:
 
 def gradient_at_identity(gmm: Gmm, features: Floats, posteriors: Posteriors) -> Floats:
     """Flattened, and over the root of the count, so that short and long utterances are as noisy."""
-    p, count = posteriors, float(posteriors.shares.sum())
-    pulls = p.shares[:, None] * gmm.precisions[p.gaussians] * (gmm.means[p.gaussians] - features[p.frames])
+    p, count = posteriors, posteriors.count
+    pulls = p.by_dimension(gmm.dim) * gmm.precisions[p.gaussians] * (gmm.means[p.gaussians] - features[p.frames])
     return (pulls.T @ with_ones(features[p.frames]) + count * np.eye(gmm.dim, gmm.dim + 1)).ravel() / np.sqrt(count + 1)
 
 

@@ -45,9 +45,9 @@ def adapt(
         raise UsageError(f"update is a {type(update).__name__}.\nOpen a file with voicefit.load_profile.")
     kept = _kept(model, update, f"the profile of {update.speaker}") if update else None
     method, earlier = _starting_point(method, keep, kept)
-    parse_chain(method, model.plain)
+    parse_chain(method, model)
     utterances = read_corpus(corpus)
-    speakers = [speaker] if speaker else list(by_speaker(utterances))
+    speakers = [speaker] if speaker else list(filter(None, by_speaker(utterances))) or ["speaker"]
     if len(speakers) > 1:
         raise UsageError(
             f"this corpus has {len(speakers)} speakers, among them {speakers[0]} and {speakers[1]}.\n"
@@ -72,8 +72,10 @@ def adapt_speakers(
     on_error: Callable[[VoicefitError], None] = stop_at,
 ) -> Iterator[Profile]:
     """As `adapt`, for each speaker of `corpus` in turn. `update` is a folder of profiles; a new speaker starts one."""
-    parse_chain(method or "auto", model.plain)
+    parse_chain(method or "auto", model)
     speakers = by_speaker(read_corpus(corpus))
+    for nobodys in speakers.pop("", []):  # a manifest's bad rows
+        on_error(VoicefitError(nobodys.fault))
     if update is not None and not Path(update).is_dir():
         raise UsageError(f"{update} is not a folder of profiles to update.\nMake one with adapt --keep.")
     enroller = Enroller(model, check, trust_transcripts, on_error)

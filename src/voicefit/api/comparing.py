@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import asdict
 from pathlib import Path
 
-from voicefit.adaptation.chains import COMPARED, expand_lists, parse_chain
+from voicefit.adaptation.chains import COMPARED, expand_lists, kind_of, parse_chain
 from voicefit.base.errors import UsageError, VoicefitError, stop_at
 from voicefit.base.files import PathLike, write_text
 from voicefit.base.workers import Workers
@@ -46,7 +46,7 @@ def compare(
     With no `tests`, cross-validate within each speaker. A setting may list values, as in `mllr-pca:dims=8,12`, and a
     method paired with its own lengths runs at those alone. With no `methods`, four that suit the model are compared.
     """
-    methods = COMPARED[type(model.plain)] if methods is None else methods
+    methods = COMPARED[kind_of(model)] if methods is None else methods
     conditions = _conditions(model, [methods] if isinstance(methods, str) else methods, list(seconds))
     corpus, workers = read_corpus(enrolment), Workers(jobs)
     trials = cross_validation_trials(corpus) if tests is None else paired_trials(corpus, read_corpus(tests))
@@ -75,7 +75,7 @@ def _conditions(model: Model, methods: Iterable[str | tuple[str, Lengths]], seco
     lengths: dict[str, set[float]] = {}
     for listed, own in ((method, seconds) if isinstance(method, str) else method for method in methods):
         for spec in expand_lists(listed):
-            parse_chain(spec, model.plain)
+            parse_chain(spec, model)
             lengths.setdefault(spec, set()).update(own)
             if sum(map(len, lengths.values())) > _MOST_CELLS:
                 raise UsageError(f"these methods and lengths make over {_MOST_CELLS} cells, each a pass of decoding.")

@@ -1,5 +1,6 @@
 """Recording a person's enrolment, prompt by prompt, into an ordinary corpus folder."""
 
+import io
 import logging
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, count
@@ -10,7 +11,7 @@ import soundfile
 
 from voicefit.base.arrays import Floats, Ints
 from voicefit.base.errors import UnusableSpeech, UsageError, VoicefitError
-from voicefit.base.files import read_text, replacing, write_lines
+from voicefit.base.files import read_text, write_bytes, write_lines
 from voicefit.base.workers import one_blas_thread
 from voicefit.corpus.audio import Audio, Converter
 from voicefit.enrolment.prompts import covering_prompts
@@ -84,8 +85,8 @@ def record(
             )
         if len(samples):
             write_lines((name := next(names)).with_suffix(".txt"), [prompt])
-            with replacing(name.with_suffix(".wav")) as partial:
-                soundfile.write(partial, samples, rate, "PCM_16", format="WAV")
+            soundfile.write(sound := io.BytesIO(), samples, rate, "PCM_16", format="WAV")
+            write_bytes(name.with_suffix(".wav"), sound.getvalue())
         if (kept := kept + len(samples) / rate) >= seconds:
             return
 

@@ -5,10 +5,10 @@ import os
 from functools import lru_cache, partial
 from pathlib import Path
 
-from voicefit.acoustic.scorer import Scorer
+from voicefit.api.models import load_model
 from voicefit.api.stream import Stream
 from voicefit.base.errors import UsageError
-from voicefit.base.files import read_text
+from voicefit.base.files import MOST_TYPED_BYTES, read_text
 from voicefit.base.workers import one_blas_thread
 from voicefit.corpus.audio import AudioLike, audio_blocks
 from voicefit.corpus.utterance import Utterance
@@ -16,10 +16,9 @@ from voicefit.features.endpoints import DEFAULT_PAUSE
 from voicefit.language.grammar import GrammarLike
 from voicefit.language.pronouncing import spell_out
 from voicefit.model.changes import Adapted
-from voicefit.model.loading import load_model
 from voicefit.model.model import Model
 from voicefit.model.profile import Profile
-from voicefit.model.scoring import scorer_for
+from voicefit.model.scoring import ModelScorer, scorer_for
 from voicefit.model.vocabulary import with_grammar
 from voicefit.search.aligning import Clock, aligned_words, find_doubts
 from voicefit.search.commands import DEFAULT_THRESHOLD, checked_threshold, hear_command
@@ -46,6 +45,7 @@ class Recognizer:
         threshold: float | None = None,
     ) -> None:
         self.model = model = load_model() if model is None else model
+        model.ready()
         self.settings = model.search.overridden(
             beam=beam, lm_weight=lm_weight, word_penalty=word_penalty, max_active=max_active
         )
@@ -53,7 +53,7 @@ class Recognizer:
         self._network: Network | None = None
 
         @lru_cache(_SCORERS_KEPT)
-        def scorer(profile: Profile | None) -> Scorer:
+        def scorer(profile: Profile | None) -> ModelScorer:
             if not isinstance(profile, Profile | None):
                 raise UsageError(f"profile is a {type(profile).__name__}.\nOpen a file with voicefit.load_profile.")
             return scorer_for(profile.apply(model) if profile else Adapted.unchanged(model))
@@ -86,6 +86,7 @@ class Recognizer:
         with one_blas_thread():
             (model, network), sure = self._language(grammar), None
             hearing, time = self._hear(model, audio, profile)
+            network = network.paced(self._scorer(profile).pace)
             if network.ngram.is_grammar:
                 usual = profile.cepstral_mean if profile else ()
                 heard, sure = hear_command(network, hearing, checked_threshold(threshold, self.threshold), usual)
@@ -106,7 +107,7 @@ class Recognizer:
         """For live audio at `rate`, by default the model's. So many seconds of `pause` end an utterance."""
         (model, network), scorer = self._language(grammar), self._scorer(profile)
         settings = rate or model.front_end.framing.rate, pause, checked_threshold(threshold, self.threshold)
-        return Stream(model, network, scorer, profile.cepstral_mean if profile else (), *settings)
+        return Stream(model, network.paced(scorer.pace), scorer, profile.cepstral_mean if profile else (), *settings)
 
     def align(self, audio: AudioLike | Utterance, text: str, profile: Profile | None = None) -> Result:
         """When each word of `text`, and each of its phones, is said. The result's `doubts` say what to check."""
@@ -121,13 +122,13 @@ class Recognizer:
         if grammar is None:
             return self.model, self.prepare()
         if isinstance(grammar, str | os.PathLike):
-            return self._under(Path(grammar), read_text(grammar))
+            return self._under(Path(grammar), read_text(grammar, MOST_TYPED_BYTES))
         return self._under(tuple(grammar), None)
 
     def _hear(self, model: Model, audio: AudioLike | Utterance, profile: Profile | None) -> tuple[Hearing, Clock]:
         scorer, framing = self._scorer(profile), self.model.front_end.framing
         blocks = audio.blocks(framing.rate) if isinstance(audio, Utterance) else audio_blocks(audio, framing.rate)
-        recording = self.model.front_end.listen(blocks)
+        recording = self.model.listen(blocks)
         start, end = (isinstance(audio, Utterance) and audio.span) or (0.0, math.inf)
         time = partial(
             framing.boundary, frames=len(recording.features), start=start, end=min(end, start + recording.seconds)

@@ -4,6 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from voicefit.formats.guesses import Guesses, add_guesses
 from voicefit.formats.outputs import Output
@@ -31,9 +32,11 @@ class Review:
             self.doubts += [(utterance.name, doubt) for doubt in result.doubts]
             yield utterance, result
 
-    def report_words(self, output: Output) -> None:
+    def report_words(self, output: Output, inputs: list[Path | None]) -> None:
         if guessed := {word for word, _ in self.guesses}:
             path = output.path / _GUESSES if output.is_folder else output.path.with_suffix(f".{_GUESSES}")
+            while path.exists() and any(each and path.samefile(each) for each in inputs):
+                path = path.with_name(f"more-{path.name}")
             add_guesses(path, self.guesses)
             log.warning("%d words are not in the lexicon. Their guessed phones are in %s", len(guessed), path)
         if noise := [word for word in self.unknown if word not in guessed]:

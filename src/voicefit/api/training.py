@@ -9,16 +9,14 @@ from voicefit.base.files import PathLike
 from voicefit.base.workers import Workers, one_blas_thread
 from voicefit.corpus.reading import CorpusLike, read_corpus
 from voicefit.corpus.utterance import Utterance
-from voicefit.language.language_models import read_language_model
+from voicefit.formats.language_models import read_language_model
 from voicefit.language.lexicon import Lexicon, read_lexicon
 from voicefit.language.numbers import require_language
 from voicefit.language.text import plain_words
 from voicefit.model.model import Model
-from voicefit.model.vocabulary import covering
+from voicefit.model.vocabulary import with_language_model
 from voicefit.training.pipeline import train_model
 from voicefit.training.recipes import find_recipe
-
-_SURELY_ENGLISH = ("one", "two", "three", "eight", "twenty")
 
 
 def train(
@@ -46,16 +44,15 @@ def train(
     utterances = read_corpus(corpus)
     is_spelled = str(lexicon) == "graphemes"
     words = Lexicon.of_graphemes(_words_of(utterances, language or "")) if is_spelled else read_lexicon(lexicon)
-    if language is None:
-        language = "en" if set(words.words()).issuperset(_SURELY_ENGLISH) else ""
+    language = words.evident_language() if language is None else language
     words = replace(words, language=language)
     extra = None if extra_lexicon is None else read_lexicon(extra_lexicon)
     language_model, counted = (None, False) if lm is None else read_language_model(lm, language)
     with one_blas_thread():
         model = train_model(utterances, words + extra if extra else words, chosen, workers, on_error)
-    if language_model and counted:
-        model = replace(model, lexicon=covering(model.lexicon, language_model))
-    return replace(model, language_model=language_model, added_words=tuple(extra.words()) if extra else ())
+    if language_model:
+        model = with_language_model(model, language_model, counted)
+    return replace(model, added_words=tuple(extra.words()) if extra else ())
 
 
 def _words_of(utterances: list[Utterance], language: str) -> Iterator[str]:

@@ -3,20 +3,38 @@
 import hashlib
 import io
 import json
+import math
 import zipfile
 import zlib
 from collections.abc import Iterable
 from dataclasses import fields, is_dataclass
+from functools import cache, partial
 from pathlib import Path
-from typing import Any, BinaryIO
+from tokenize import TokenError
+from types import UnionType
+from typing import Any, BinaryIO, Literal, Union, get_args, get_origin
 
 import numpy as np
 
-from voicefit.base.errors import VoicefitError
+from voicefit.base.arrays import Records
+from voicefit.base.errors import VoicefitError, require
 from voicefit.base.files import PathLike, reason, replacing
 
 FORMAT_VERSION = 1
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, MemoryError, RuntimeError, ValueError, TypeError, LookupError)
+_FREE_BYTES, _MOST_GROWTH = 64 << 20, 50
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    MemoryError,
+    RuntimeError,
+    ValueError,
+    TypeError,
+    LookupError,
+    ArithmeticError,
+    SyntaxError,
+    TokenError,
+)
 
 
 def write_archive(path: PathLike, content: object, compressed: bool = True) -> None:
@@ -39,8 +57,11 @@ def _write(file: BinaryIO, content: object, compressed: bool = True) -> None:
 def read_archive(path: PathLike, types: Iterable[type]) -> object:
     """Rebuild what was written, from `types` alone. Each of them checks its own fields."""
     try:
-        with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
-            header = json.loads(arrays["header"].tobytes())
+        with zipfile.ZipFile(path) as archive:
+            most = _FREE_BYTES + _MOST_GROWTH * Path(path).stat().st_size
+            require(sum(entry.file_size for entry in archive.infolist()) <= most, "it would unpack to far too much")
+            arrays = cache(partial(_read_array, archive))
+            header = json.loads(arrays("header").tobytes())
             if header["version"] > FORMAT_VERSION:
                 raise VoicefitError(f"{path} has format version {header['version']}.\nUpgrade voicefit to open it.")
             return _decode(header["content"], arrays, {kind.__name__: kind for kind in types})
@@ -51,6 +72,18 @@ def read_archive(path: PathLike, types: Iterable[type]) -> object:
             f"{path} is truncated, damaged, or not a voicefit model or profile ({reason(error)}).\n"
             "Copy it again from where it was made."
         ) from error
+
+
+def _read_array(archive: zipfile.ZipFile, name: str) -> Records:
+    with archive.open(entry := archive.getinfo(f"{name}.npy")) as file:
+        require(np.lib.format.read_magic(file) == (1, 0), "an array is of an unknown version")
+        shape, _, dtype = np.lib.format.read_array_header_1_0(file)
+        require(dtype.kind in "fiub" and dtype.isnative and dtype.itemsize <= 8, "an array is not of plain numbers")
+        require(
+            math.prod(shape) * dtype.itemsize == entry.file_size - file.tell(), "an array is not of its stated size"
+        )
+        file.seek(0)
+        return np.lib.format.read_array(file, allow_pickle=False)
 
 
 def digest(content: object) -> str:
@@ -86,7 +119,32 @@ def _decode(value: Any, arrays: Any, types: dict[str, type]) -> Any:
     if not isinstance(value, dict):
         return value
     if "type" in value:
-        return types[value.pop("type")](**{key: _decode(item, arrays, types) for key, item in value.items()})
+        kind = types[value.pop("type")]
+        given = {key: _decode(item, arrays, types) for key, item in value.items()}
+        for field in fields(kind):
+            require(
+                field.name not in given or _is_of(given[field.name], field.type), f"{field.name} is of a wrong type"
+            )
+        return kind(**given)
     if "items" in value:
         return {key: _decode(item, arrays, types) for key, item in value["items"].items()}
-    return arrays[value["array"]]
+    return arrays(value["array"])
+
+
+def _is_of(value: Any, hint: Any) -> bool:
+    if type(value) is hint and hint is not float:
+        return True
+    origin, parts = get_origin(hint), get_args(hint)
+    if origin in (Union, UnionType):
+        return any(_is_of(value, part) for part in parts)
+    if origin is Literal:
+        return isinstance(value, str) and value in parts
+    if origin is tuple and isinstance(value, tuple):
+        if parts[-1] is ...:
+            return all(_is_of(item, parts[0]) for item in value)
+        return len(value) == len(parts) and all(map(_is_of, value, parts))
+    if origin is dict and isinstance(value, dict):
+        return all(_is_of(item, parts[1]) for item in value.values())
+    if hint is float:
+        return isinstance(value, int | float) and math.isfinite(value)
+    return isinstance(value, hint if origin is None else origin if isinstance(origin, type) else np.ndarray)

@@ -14,12 +14,23 @@ from voicefit.base.errors import UsageError, VoicefitError
 PathLike = str | os.PathLike[str]
 
 
-def read_text(path: PathLike) -> str:
+MB = 1 << 20
+MOST_BYTES, MOST_TYPED_BYTES = 2000 * MB, 20 * MB  # of any file that is read whole, and of one that a person types
+
+
+def _require_within(path: PathLike, size: int, most: int) -> None:
+    if size > most:
+        raise VoicefitError(f"{path} holds over {most // MB} MB, the limit for such a file.")
+
+
+def read_text(path: PathLike, most: int = MOST_BYTES) -> str:
     """UTF-8 text, unpacked first if the name ends in `.gz`."""
     opener = gzip.open if Path(path).suffix == ".gz" else open
     try:
+        _require_within(path, size := Path(path).stat().st_size, most)
         with opener(path, "rt", encoding="utf-8-sig") as file:
-            text: str = file.read()
+            text: str = file.read() if opener is open else file.read((most := min(most, 20 * MB + 50 * size)) + 1)
+        _require_within(path, len(text), most)
     except UnicodeDecodeError:
         text = "\0"
     except (OSError, EOFError, zlib.error) as error:
@@ -31,6 +42,7 @@ def read_text(path: PathLike) -> str:
 
 def read_bytes(path: PathLike) -> bytes:
     try:
+        _require_within(path, Path(path).stat().st_size, MOST_BYTES)
         return Path(path).read_bytes()
     except OSError as error:
         raise VoicefitError(f"cannot read {path}: {reason(error)}.") from error
@@ -41,15 +53,19 @@ def reason(error: Exception) -> str:
 
 
 @contextmanager
-def replacing(path: PathLike) -> Iterator[Path]:
+def replacing(path: PathLike, synced: bool = True) -> Iterator[Path]:
     """Yield a path to write to, which becomes `path` only once it is complete."""
     target = Path(path)
     partial = target.parent / f".{uuid.uuid4().hex}.partial"
     try:
+        if target.is_char_device() or target.is_fifo():  # such as /dev/stdout, which a rename would destroy
+            yield target
+            return
         target.parent.mkdir(parents=True, exist_ok=True)
         yield partial
-        with partial.open("r+b") as file:
-            os.fsync(file.fileno())
+        if synced:
+            with partial.open("r+b") as file:
+                os.fsync(file.fileno())
         partial.replace(target)
     except OSError as error:
         raise VoicefitError(f"cannot write {target}: {reason(error)}.") from error
@@ -61,6 +77,11 @@ def replacing(path: PathLike) -> Iterator[Path]:
 def write_text(path: PathLike, text: str) -> None:
     with replacing(path) as partial:
         partial.write_text(text, "utf-8")
+
+
+def write_bytes(path: PathLike, data: bytes) -> None:
+    with replacing(path) as partial:
+        partial.write_bytes(data)
 
 
 def write_lines(path: PathLike, lines: Iterable[str]) -> None:

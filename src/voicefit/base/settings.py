@@ -20,11 +20,14 @@ def with_settings(defaults: Settings, given: Mapping[str, object], owner: str) -
         if name not in names:
             known = f"Its settings are {', '.join(names)}." if names else "It takes none."
             raise UsageError(f"{owner} has no setting '{name}'.\n{known}")
-        changes[names[name]] = _parse(str(value).strip().lower(), hints[names[name]], f"{name} in {owner}")
+        changes[names[name]] = _parse(str(value).strip(), hints[names[name]], f"{name} in {owner}")
     return replace(defaults, **changes)  # type: ignore[type-var]
 
 
 def _parse(text: str, hint: Any, what: str) -> object:
+    if hint is str:
+        return text
+    text = text.lower()
     if NoneType in get_args(hint):
         hint = get_args(hint)[0]
     if hint is bool or get_origin(hint) is Literal:

@@ -86,9 +86,9 @@ def info(file: Path | None = None, /, *, as_json: AsJson = False) -> None:
         Left out, the bundled model.
     """
     from voicefit.model.describe import describe
-    from voicefit.model.loading import BUNDLED_MODEL, load_either
+    from voicefit.model.loading import load_either, model_path
 
-    path = file or BUNDLED_MODEL
+    path = model_path(file)
     facts = describe(load_either(path)) | {"bytes": path.stat().st_size}
     if as_json:
         print(json.dumps(facts, indent=1, ensure_ascii=False))

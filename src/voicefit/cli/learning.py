@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 import voicefit
-from voicefit.base.errors import UsageError
+from voicefit.base.errors import UsageError, VoicefitError
 from voicefit.base.files import require_output_files, require_output_folder
 from voicefit.cli.console import log, report
 from voicefit.cli.options import (
@@ -89,7 +89,10 @@ def adapt(
         model, tiers.read(corpus), method, keep=keep, update=update, **checks, jobs=jobs, on_error=report
     )
     for profile in profiles:
-        save_and_report(profile, output)
+        try:
+            save_and_report(profile, output)
+        except VoicefitError as error:
+            report(error)
 
 
 def save_and_report(profile: "voicefit.Profile", folder: Path) -> None:

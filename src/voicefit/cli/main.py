@@ -10,7 +10,7 @@ from importlib.metadata import version
 from cyclopts import App, CycloptsError, Parameter
 
 from voicefit.base.errors import UsageError, VoicefitError
-from voicefit.cli import comparing, inspecting, learning, live, recognising
+from voicefit.cli import checking, comparing, exchanging, inspecting, learning, live, recognising
 from voicefit.cli.console import log, logging_to_stderr
 
 app = App(
@@ -30,7 +30,10 @@ COMMANDS: tuple[Callable[..., None], ...] = (
     learning.train,
     inspecting.score,
     comparing.compare,
+    checking.check,
     inspecting.info,
+    exchanging.import_,
+    exchanging.export,
 )
 for rank, command in enumerate(COMMANDS):
     app.command(command, sort_key=rank)

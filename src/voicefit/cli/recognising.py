@@ -69,7 +69,7 @@ def transcribe(
         raise UsageError("--format writes a folder.\nName it with -o.")
     target, utterances = output and Output.chosen(output, form, aligned=False), tiers.read(corpus)
     if target:
-        target.require_room(utterances, [profile, lm, grammar, *vars(choice).values()])
+        target.require_room(utterances, [*_files(profile), lm, grammar, *vars(choice).values()])
     recognizer = voicefit.Recognizer(
         choice.load(lm, grammar),
         threshold=threshold,
@@ -79,6 +79,11 @@ def transcribe(
         max_active=max_active,
     )
     recognizer.prepare()
+    if choice.lexicon:
+        from voicefit.model.vocabulary import vocabulary_gaps
+
+        for line in vocabulary_gaps(recognizer.model)[-1:]:
+            log.info("%s", line)
     hear = partial(recognizer.transcribe, confidence=bool(target and target.has_confidence))
     spoken = _batch(hear, utterances, profile_finder(recognizer.model, profile, utterances), jobs)
     if target:
@@ -119,7 +124,7 @@ def align(
     if adapt and profile:
         raise UsageError("--adapt makes its own profiles.\nLeave out --adapt or --profile.")
     target, utterances = Output.chosen(output, form, True, not no_original_tiers), tiers.read(corpus)
-    target.require_room(utterances, [profile, *vars(choice).values()])
+    target.require_room(utterances, [*_files(profile), *vars(choice).values()])
     recognizer, review = voicefit.Recognizer(choice.load()), Review()
     if adapt:
         profile_of = enrolled_profiles(recognizer.model, utterances, jobs)
@@ -129,7 +134,7 @@ def align(
         lambda utterance, own: recognizer.align(utterance, utterance.text(), own), utterances, profile_of, jobs
     )
     written = target.write(review.noting(spoken), report)
-    review.report_words(target)
+    review.report_words(target, [choice.lexicon, choice.extra_lexicon])
     log.info("wrote %s", f"{written} {target.form} files to {output}" if target.is_folder or not written else output)
     if doubts := review.worth_checking():
         log.info("the stretches most worth checking:")
@@ -137,6 +142,10 @@ def align(
         print(
             f"{name}\t{doubt.start:.2f}\t{doubt.end:.2f}\t{doubt.kind}\t{shorten(doubt.text, 60, placeholder=' ...')}"
         )
+
+
+def _files(profile: Path | None) -> list[Path | None]:
+    return [profile, *(profile.glob("*.profile") if profile else ())]
 
 
 def _batch(

@@ -2,25 +2,21 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-import soundfile
 import soxr
 from numpy.typing import NDArray
 
 from voicefit.base.arrays import Floats
 from voicefit.base.errors import UsageError, VoicefitError
-from voicefit.base.files import PathLike, reason
+from voicefit.base.files import PathLike
+from voicefit.corpus.audio_files import BLOCK, Span, read_blocks
 
 AudioLike = PathLike | tuple[NDArray[Any], int]
-Span = tuple[float, float]  # seconds
 
-LOWEST_RATE = 4000
-_BLOCK = 1 << 20  # samples
+LOWEST_RATE, HIGHEST_RATE = 4000, 768_000
 
 
 @dataclass(frozen=True)
@@ -49,7 +45,9 @@ def audio_blocks(source: AudioLike, rate: int, span: Span | None = None, channel
     name = "the audio given" if isinstance(source, tuple) else str(source)
     name += f" from {span[0]:.2f} to {span[1]:.2f} s".replace("inf s", "its end") if span else ""
     count, converter = 0, None
-    for samples, given_rate in _parted(*source) if isinstance(source, tuple) else _read(source, span or (0, math.inf)):
+    for samples, given_rate in (
+        _parted(*source) if isinstance(source, tuple) else read_blocks(source, span or (0, math.inf))
+    ):
         if channel and channel > samples.shape[1]:
             raise VoicefitError(f"{name} has no channel {channel}; it has {samples.shape[1]}.")
         converter, count = converter or Converter(given_rate, rate, name), count + len(samples)
@@ -65,8 +63,10 @@ class Converter:
     """Pieces of one sound, in turn, to mono floats at another rate."""
 
     def __init__(self, given_rate: int, rate: int, name: str = "the audio given") -> None:
-        if not LOWEST_RATE <= given_rate < math.inf:
-            raise VoicefitError(f"{name} has {given_rate} samples a second; speech needs {LOWEST_RATE} or more.")
+        if not LOWEST_RATE <= given_rate <= HIGHEST_RATE:
+            raise VoicefitError(
+                f"{name} has {given_rate} samples a second; it must be from {LOWEST_RATE} to {HIGHEST_RATE}."
+            )
         self._name, self._resampler = name, None if given_rate == rate else soxr.ResampleStream(given_rate, rate, 1)
 
     def convert(self, samples: NDArray[Any]) -> Floats:
@@ -84,38 +84,9 @@ class Converter:
         return rest
 
 
-def audio_seconds(path: PathLike) -> float:
-    with _opened(path) as sound:
-        return sound.frames / sound.samplerate
-
-
-@contextmanager
-def _opened(path: PathLike) -> Iterator[soundfile.SoundFile]:
-    try:
-        with Path(path).open("rb") as file, soundfile.SoundFile(file.fileno(), closefd=False) as sound:
-            yield sound
-    except OSError as error:
-        raise VoicefitError(f"cannot read {path}: {reason(error)}.") from error
-    except soundfile.LibsndfileError as error:
-        raise VoicefitError(
-            f"cannot read {path} as audio: {error.error_string}\nWAV, FLAC, MP3, Ogg and Opus all work."
-        ) from error
-
-
-def _read(path: PathLike, span: Span) -> Iterator[tuple[Floats, int]]:
-    """To the end of the samples, because a header's length may be missing or wrong."""
-    with _opened(path) as sound:
-        at, stop = (round(min(time * sound.samplerate, 2**62)) for time in span)
-        if at and (at >= sound.frames or sound.seek(at) != at):
-            return
-        while at < stop and len(block := sound.read(min(_BLOCK, stop - at), "float32", always_2d=True)):
-            at += len(block)
-            yield block, sound.samplerate
-
-
 def _parted(samples: NDArray[Any], rate: int) -> Iterator[tuple[Floats, int]]:
     floats = _as_floats(np.asarray(samples))
-    return ((floats[first : first + _BLOCK], rate) for first in range(0, len(floats), _BLOCK))
+    return ((floats[first : first + BLOCK], rate) for first in range(0, len(floats), BLOCK))
 
 
 def _as_floats(samples: NDArray[Any]) -> Floats:

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 from voicefit.base.errors import VoicefitError
 from voicefit.base.files import read_bytes
-from voicefit.corpus.audio import Span
+from voicefit.corpus.audio_files import Span
 from voicefit.corpus.tiers import Entry, Tier
 
 

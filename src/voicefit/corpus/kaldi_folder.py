@@ -7,7 +7,7 @@ from pathlib import Path
 
 from voicefit.base.errors import VoicefitError
 from voicefit.base.files import PathLike, file_name, read_text
-from voicefit.corpus.audio import Span
+from voicefit.corpus.audio_files import Span
 from voicefit.corpus.utterance import Utterance, with_overlaps
 
 

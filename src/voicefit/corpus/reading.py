@@ -1,27 +1,33 @@
 """Finding the utterances in whatever a user names as a corpus."""
 
+import logging
 import os
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
-from voicefit.base.errors import VoicefitError
-from voicefit.base.files import PathLike
+from voicefit.base.errors import UsageError, VoicefitError
+from voicefit.base.files import PathLike, file_name, reason
 from voicefit.corpus.kaldi_folder import read_kaldi_folder
+from voicefit.corpus.manifest import MANIFEST_SUFFIXES, read_manifest
 from voicefit.corpus.tier_rules import TierRules
 from voicefit.corpus.utterance import Utterance, as_name
+
+log = logging.getLogger(__name__)
 
 CorpusLike = PathLike | Iterable[PathLike | Utterance]
 
 AUDIO_SUFFIXES = frozenset(
     {".wav", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".aif", ".aiff", ".aifc", ".au", ".snd", ".caf", ".sph", ".nist"}
     | {".w64", ".rf64", ".voc", ".ircam", ".paf", ".pvf", ".avr", ".svx", ".wve", ".sd2", ".sds"}
-    | {".m4a", ".aac", ".wma"}  # unreadable, but better reported than passed over
+    | {".m4a", ".aac", ".wma"}
 )
-TRANSCRIPT_SUFFIXES = (".txt", ".lab", ".TXT", ".LAB")
-ANNOTATION_SUFFIXES = (".TextGrid", ".textgrid", ".Textgrid", ".TEXTGRID", ".eaf", ".EAF")
+TRANSCRIPT_SUFFIXES = (".txt", ".lab")
+_NOT_TRANSCRIPTS = ("readme", "license", "licence", "lexicon", "guessed-words")
+ANNOTATION_SUFFIXES = (".textgrid", ".eaf")
 
 
 def read_corpus(
@@ -30,25 +36,44 @@ def read_corpus(
     speakers: Mapping[str, str] | None = None,
     channels: Mapping[str, int] | None = None,
     skip_tiers: Iterable[str] = (),
+    channel: int | None = None,
 ) -> list[Utterance]:
-    """List the utterances in audio files, folders of them, and Kaldi data folders. No audio is opened.
+    """List the utterances in audio files, folders of them, manifests and Kaldi data folders. No audio is opened.
 
-    The keywords name the tiers of TextGrid and ELAN transcripts, as `TIER` or `RECORDING:TIER`, with `*` for any text.
+    The first keywords name the tiers of TextGrid and ELAN transcripts, as `TIER` or `RECORDING:TIER`, with `*` for any
+    text. `channel`, from 1, is that of all other speech.
     """
+    if channel is not None and channel < 1:
+        raise UsageError(f"the channel is {channel}.\nGive 1 for the left, and 2 for the right.")
     rules = TierRules(speakers or {}, channels or {}, [skip_tiers] if isinstance(skip_tiers, str) else [*skip_tiers])
     sources = [corpus] if isinstance(corpus, str | os.PathLike) else list(corpus)
-    found: dict[str, Utterance] = {}
-    for source in sources:
-        for utterance in [source] if isinstance(source, Utterance) else _read_source(Path(source), rules):
-            if other := found.get(utterance.name):
-                raise VoicefitError(
-                    f"{other.audio} and {utterance.audio} would both be named '{utterance.name}'.\n"
-                    "Rename one, or give the folder above both."
-                )
-            found[utterance.name] = utterance
+    listing = cache(lambda folder: _by_key(folder.iterdir()))
+    found = [
+        u
+        for each in sources
+        for u in ([each] if isinstance(each, Utterance) else _read_source(Path(each), rules, listing))
+    ]
     rules.require_all_used()
     if not found:
         raise VoicefitError(f"found no audio in {', '.join(map(str, sources)) or 'an empty list'}.")
+    return _named_apart([replace(u, channel=u.channel or channel) for u in found] if channel else found)
+
+
+def _named_apart(utterances: list[Utterance]) -> list[Utterance]:
+    """Speakers who share a name for a file each get their own in front. Any other second use of a name is a fault."""
+    if len({utterance.name for utterance in utterances}) == len(utterances):
+        return utterances
+    owners: dict[str, set[str]] = defaultdict(set)
+    for utterance in (utterances := list(dict.fromkeys(utterances))):
+        owners[utterance.name].add(utterance.speaker)
+    found: dict[str, Utterance] = {}
+    for number, u in enumerate(utterances, 1):
+        if len(owners[u.name]) > 1:
+            u = replace(u, name=as_name(f"{u.speaker}/{u.name}"), place=f"{file_name(u.speaker)}/{u.place}")
+        if other := found.get(u.name):
+            fault = f"{other.audio} and {u.audio} would both be named '{u.name}'.\nRename one."
+            u = replace(u, name=f"{u.name}#{number}", fault=fault)
+        found[u.name] = u
     return list(found.values())
 
 
@@ -59,46 +84,76 @@ def by_speaker(utterances: Iterable[Utterance]) -> dict[str, list[Utterance]]:
     return dict(speakers)
 
 
-def _read_source(path: Path, rules: TierRules) -> list[Utterance]:
+def _read_source(
+    path: Path, rules: TierRules, listing: Callable[[Path], dict[tuple[str, str], Path]]
+) -> list[Utterance]:
     if (path / "wav.scp").is_file():
         return read_kaldi_folder(path)
     if path.is_dir():
-        audio = (file for file in files_under(path) if file.suffix.lower() in AUDIO_SUFFIXES)
-        return [part for file in audio for part in _parts(_utterance(file, path), rules)]
+        files = list(files_under(path))
+        beside, audio = _by_key(files), [file for file in files if file.suffix.lower() in AUDIO_SUFFIXES]
+        if audio and (lone := transcripts_without_audio(files)):
+            log.warning("%d transcripts have no audio of the same name: %s", len(lone), ", ".join(map(str, lone[:3])))
+        return [part for file in audio for part in _parts(file, path, beside, rules)]
+    if path.suffix.lower() in MANIFEST_SUFFIXES:
+        return read_manifest(path)
     if path.exists():
-        return _parts(_utterance(path, path.parent), rules)
+        return _parts(path, path.parent, listing(path.parent), rules)
     if path.suffix.lower() not in AUDIO_SUFFIXES:
         raise VoicefitError(f"{path} does not exist.")
-    return [replace(_utterance(path, path.parent), fault=f"{path} does not exist.")]  # the rest of a batch goes on
+    return [
+        replace(_utterance(path, path.parent, None), fault=f"{path} does not exist.")
+    ]  # the rest of a batch goes on
 
 
-def _parts(recording: Utterance, rules: TierRules) -> list[Utterance]:
+def transcripts_without_audio(files: list[Path]) -> list[Path]:
+    heard = {_key(file)[0] for file in files if file.suffix.lower() in AUDIO_SUFFIXES}
+    texts = (file for file in files if file.suffix.lower() in (*TRANSCRIPT_SUFFIXES, *ANNOTATION_SUFFIXES))
+    return [file for file in texts if _key(file)[0] not in heard and file.stem.lower() not in _NOT_TRANSCRIPTS]
+
+
+def _key(file: Path) -> tuple[str, str]:
+    """Neither the case of an extension nor the form of an accent parts a transcript from its audio."""
+    stem, suffix = os.path.splitext(file)  # noqa: PTH122 (far faster)
+    return unicodedata.normalize("NFC", stem), suffix.lower()
+
+
+def _by_key(files: Iterable[Path]) -> dict[tuple[str, str], Path]:
+    return {_key(file): file for file in files}
+
+
+def _parts(audio: Path, root: Path, files: dict[tuple[str, str], Path], rules: TierRules) -> list[Utterance]:
     """Plain text comes first, as a TextGrid beside it is most often its alignment."""
-    annotation = None if recording.transcript else _beside(recording.audio, ANNOTATION_SUFFIXES)
-    return rules.utterances(recording, annotation) if annotation else [recording]
-
-
-def _beside(audio: Path, suffixes: tuple[str, ...]) -> Path | None:
-    return next(filter(Path.is_file, map(audio.with_suffix, suffixes)), None)
+    stem = _key(audio)[0]
+    text, annotation = (
+        next((files[stem, suffix] for suffix in suffixes if (stem, suffix) in files), None)
+        for suffixes in (TRANSCRIPT_SUFFIXES, ANNOTATION_SUFFIXES)
+    )
+    recording = _utterance(audio, root, text)
+    return rules.utterances(recording, annotation) if annotation and not text else [recording]
 
 
 def files_under(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
     if folder.resolve() in above:  # a link back up
         return
-    for path in sorted(folder.iterdir()):
+    try:
+        paths = sorted(folder.iterdir())
+    except OSError as error:
+        log.error("cannot read %s: %s.", folder, reason(error))
+        return
+    for path in paths:
         if path.name.startswith("."):
             continue
         if path.is_dir():
             yield from files_under(path, above | {folder.resolve()})
-        else:
+        elif not (path.is_fifo() or path.is_char_device()):  # reading one might never end
             yield path
 
 
-def _utterance(audio: Path, root: Path) -> Utterance:
+def _utterance(audio: Path, root: Path, transcript: Path | None) -> Utterance:
     relative = audio.relative_to(root)
     place = relative.with_suffix("").as_posix()
     speaker = relative.parts[0] if len(relative.parts) > 1 else Path(os.path.normpath(root.absolute())).name
-    transcript = _beside(audio, TRANSCRIPT_SUFFIXES)
     name = as_name(place)
     files = (audio, transcript) if transcript else (audio,)
     return Utterance(name, unicodedata.normalize("NFC", speaker) or "speaker", audio, transcript, place, files=files)

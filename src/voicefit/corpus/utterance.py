@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from voicefit.base.errors import VoicefitError
-from voicefit.base.files import read_text
-from voicefit.corpus.audio import Audio, Span, audio_blocks, whole
+from voicefit.base.files import MOST_TYPED_BYTES, read_text
+from voicefit.corpus.audio import Audio, audio_blocks, whole
+from voicefit.corpus.audio_files import Span
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class Utterance:
                 "Put its words in a .txt, .lab, .TextGrid or .eaf file of the same name or, in a Kaldi data folder, in "
                 "`text`."
             )
-        return read_text(self.transcript) if isinstance(self.transcript, Path) else self.transcript
+        return read_text(self.transcript, MOST_TYPED_BYTES) if isinstance(self.transcript, Path) else self.transcript
 
 
 def files_of(utterances: Iterable[Utterance]) -> list[Path]:

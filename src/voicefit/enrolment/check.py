@@ -59,13 +59,19 @@ def cross_validate(model: Model, network: Network | None, methods: list[Method],
             weights[take][span] = 0
         rest = [replace(take, weights=left) for take, left in weights.items()]
         adapted = fit_chain(model, methods, rest)[0]
-        tests = [Test(Recording.plain(t.speech.features[span], t.speech.source.mean), _said(t, said)) for t, said, span in held]
+        tests = [
+            Test(Recording.plain(t.speech.features[span], t.speech.source.mean), _said(t, said))
+            for t, said, span in held
+        ]
         features = np.concatenate([test.recording.features for test in tests])
         states = np.concatenate([take.states()[span] for take, _, span in held])
         gain += _fit(adapted, features, states) - _fit(unadapted, features, states)
         tested, frames = tested + tests, frames + int((states >= 0).sum())
         if network:
-            before, after = before + mark(network, unadapted, tests), after + mark(network, adapted, tests, usual_mean(rest))
+            before, after = (
+                before + mark(network, unadapted, tests),
+                after + mark(network, adapted, tests, usual_mean(rest)),
+            )
     if not frames:
         return None
     if not network:

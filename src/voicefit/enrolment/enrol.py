@@ -4,9 +4,8 @@ import logging
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from voicefit.adaptation.chains import is_auto, parse_chain
+from voicefit.adaptation.fmllr import MapFmllr
 from voicefit.base.errors import UnusableSpeech, VoicefitError
 from voicefit.corpus.utterance import Utterance
 from voicefit.enrolment.check import cross_validate
@@ -30,6 +29,9 @@ class Enroller:
     trust_transcripts: bool
     on_error: Callable[[VoicefitError], None]
 
+    def __post_init__(self) -> None:
+        self.model.ready()
+
     def enrol(
         self, speaker: str, utterances: list[Utterance], method: str, earlier: tuple[Speech, ...] | None
     ) -> Profile:
@@ -52,7 +54,7 @@ class Enroller:
         """The utterance, or excerpts if it is long, or nothing if it cannot be used."""
         try:
             text = None if utterance.transcript is None and self.model.language_model else utterance.text()
-            recording = self.model.front_end.listen(utterance.blocks(self.model.front_end.framing.rate))
+            recording = self.model.listen(utterance.blocks(self.model.front_end.framing.rate))
             return excerpts(self.model, recording, text, utterance.overlaps)
         except UnusableSpeech as error:
             _leave_out(error)
@@ -68,7 +70,8 @@ class Enroller:
                 "%d recordings have no transcript, and are recognised: %s", len(untranscribed), untranscribed[0].name
             )
             # Offsets would learn the first pass's errors, and repeat them.
-            first = [link.method for link in parse_chain("auto", self.model.plain) if link.method.moves_features]
+            first = [link.method for link in parse_chain("auto", self.model) if link.method.moves_features]
+            first = first or [MapFmllr()]
             takes |= self._aligned(fit_chain(self.model, first, list(takes.values()))[0], untranscribed)
         doubted = [take for take in takes.values() if take.recognised or not self.trust_transcripts]
         wrong = wrongly_transcribed(self.model, doubted)
@@ -93,7 +96,7 @@ def fit_profile(model: Model, speaker: str, takes: list[Take], method: str, chec
     frames = sum(int(take.chosen().sum()) for take in takes)
     empty = Profile(speaker, model.fingerprint, speech_seconds=model.front_end.framing.seconds(frames))
     empty = replace(empty, cepstral_mean=usual_mean(takes))
-    chain = [link for link in parse_chain(method, model.plain) if frames >= max(1, link.method.min_frames)]
+    chain = [link for link in parse_chain(method, model) if frames >= max(1, link.method.min_frames)]
     methods = [link.method for link in chain]
     adapted, changes = fit_chain(model, methods, takes)
     if changes and (check or is_auto(method)):

@@ -8,7 +8,7 @@ import numpy as np
 
 from voicefit.base.arrays import run_starts
 from voicefit.base.errors import UnusableSpeech
-from voicefit.corpus.audio import Span
+from voicefit.corpus.audio_files import Span
 from voicefit.features.front_end import Recording
 from voicefit.language.pronouncing import spell_out
 from voicefit.model.changes import Adapted

@@ -42,5 +42,5 @@ def _gather(method: Method, adapted: Adapted, trial: Adapted, takes: list[Take])
     states = np.concatenate([take.states(method.uses_pauses) for take in takes])
     posteriors = scorer_for(trial).share(features, states)
     weights = np.concatenate([take.weights for take in takes])[posteriors.frames]
-    posteriors = replace(posteriors, shares=posteriors.shares * weights)
+    posteriors = replace(posteriors, shares=posteriors.shares * weights, states=states)
     return method.statistics.gather(adapted.acoustic, scorer_for(adapted).transformed(features), posteriors)

@@ -36,6 +36,7 @@ def unit_of(network: Network) -> str:
 def mark(network: Network, adapted: Adapted, tests: list[Test], usual: tuple[float, ...] = ()) -> Marks:
     """Speech outside a grammar is right if nothing matches."""
     scorer, marks, is_grammar = scorer_for(adapted), Marks(), network.ngram.is_grammar
+    network = network.paced(adapted.pace)
     for test in tests:
         hearing = Hearing(adapted.model, scorer, test.recording)
         found = (

@@ -78,7 +78,7 @@ def _test_speech(model: Model, trial: Trial, on_error: Callable[[VoicefitError],
     tests = []
     for utterance in trial.tests:
         try:
-            recording = model.front_end.listen(utterance.blocks(model.front_end.framing.rate))
+            recording = model.listen(utterance.blocks(model.front_end.framing.rate))
             tests.append(Test(recording, utterance.text()))
         except VoicefitError as error:
             on_error(error)

@@ -10,6 +10,7 @@ from pathlib import Path
 from voicefit.base.errors import VoicefitError
 from voicefit.base.files import PathLike, read_text
 from voicefit.corpus.kaldi_folder import read_table
+from voicefit.corpus.manifest import MANIFEST_SUFFIXES
 from voicefit.corpus.reading import ANNOTATION_SUFFIXES, AUDIO_SUFFIXES, files_under, read_corpus
 from voicefit.corpus.tier_rules import TierRules
 from voicefit.corpus.utterance import Utterance, as_name
@@ -39,9 +40,9 @@ def read_transcripts(source: Transcripts) -> list[Line]:
         files = list(files_under(path))
         is_corpus = (path / "wav.scp").is_file() or any(file.suffix.lower() in AUDIO_SUFFIXES for file in files)
         return (read_transcripts(read_corpus(path)) if is_corpus else []) or _read_folder(path, files)
-    if path.suffix.lower() in AUDIO_SUFFIXES:
+    if path.suffix.lower() in (*AUDIO_SUFFIXES, *MANIFEST_SUFFIXES) and path.suffix.lower() != ".json":
         return read_transcripts(read_corpus(path))
-    if path.suffix in ANNOTATION_SUFFIXES or path.suffix.lower() == ".json":
+    if path.suffix.lower() in ANNOTATION_SUFFIXES or path.suffix.lower() == ".json":
         return _read_folder(path.parent, [path])
     speakers = read_table(path.with_name("utt2spk")) if path.with_name("utt2spk").is_file() else {}
     return [_named(name, text, speakers.get(name, "")) for name, text in read_table(path).items()]
@@ -53,16 +54,18 @@ def _named(name: str, text: str, speaker: str = "") -> Line:
 
 def _read_folder(folder: Path, files: list[Path]) -> list[Line]:
     ranks = {suffix: rank for rank, suffix in enumerate((*ANNOTATION_SUFFIXES, *_TEXT_SUFFIXES))}
-    texts = sorted((file for file in files if file.suffix in ranks), key=lambda file: ranks[file.suffix])
+    texts = sorted(
+        (file for file in files if file.suffix.lower() in ranks), key=lambda file: ranks[file.suffix.lower()]
+    )
     lines: list[Line] = []
     for bare, file in sorted({file.with_suffix(""): file for file in texts}.items()):
         # whisper.cpp adds its extension to the audio's.
         bare = bare.with_suffix("") if bare.suffix.lower() in AUDIO_SUFFIXES else bare
         name = as_name(bare.relative_to(folder).as_posix())
-        if file.suffix in ANNOTATION_SUFFIXES:
+        if file.suffix.lower() in ANNOTATION_SUFFIXES:
             lines += read_transcripts(TierRules({}, {}, []).utterances(Utterance(name, name, bare, None, name), file))
         else:
-            lines += _read_json(file, name) if file.suffix == ".json" else [_named(name, read_text(file))]
+            lines += _read_json(file, name) if file.suffix.lower() == ".json" else [_named(name, read_text(file))]
     return lines
 
 

@@ -44,6 +44,7 @@ class Endpointer:
             raise UsageError(f"pause is {pause}; it must be from 0.1 to 10 seconds.")
         self._analysis, self._pause = analysis, round(pause / analysis.framing.seconds(STEP))
         self._waiting, self.frames = np.zeros(0, np.float32), 0
+        self._analyse = analysis.analyser()
         self._levels: deque[float] = deque(maxlen=_FLOOR_STEPS)
         self._before: deque[tuple[Floats, Floats]] = deque()
         self.stretch: Stretch | None = None
@@ -53,7 +54,7 @@ class Endpointer:
         framing, self._waiting = self._analysis.framing, np.concatenate([self._waiting, samples])
         size = STEP * framing.shift
         while len(self._waiting) >= size + framing.length - framing.shift:
-            cepstra, own = self._analysis(self._waiting[: size + framing.length - framing.shift]), self._waiting[:size]
+            cepstra, own = self._analyse(self._waiting[: size + framing.length - framing.shift]), self._waiting[:size]
             self._waiting, self.frames = self._waiting[size:], self.frames + STEP
             if stretch := self._step(cepstra, own.copy()):
                 yield stretch

@@ -11,7 +11,12 @@ from voicefit.base.arrays import Floats
 from voicefit.base.errors import require
 
 _BLOCK = 128  # frames; a block's spectra stay in the processor's cache
-_FULL_SCALE = 32768
+FULL_SCALE = 32768
+WINDOWS: dict[str, Callable[[int], Floats]] = {
+    "povey": lambda length: np.hanning(length) ** 0.85,
+    "hanning": np.hanning,
+    "hamming": np.hamming,
+}
 
 
 @dataclass(frozen=True)
@@ -20,9 +25,17 @@ class Framing:
     length: int = 400  # samples
     shift: int = 160
     preemphasis: float = 0.97
+    window: str = "povey"
+    remove_offset: bool = True
+    centred: bool = False  # whether a frame's middle, and not its start, keeps step with the shift
 
     def __post_init__(self) -> None:
-        require(0 < self.shift <= self.length <= self.rate <= 192000, "bad framing")
+        require(
+            0 < self.rate / 500 <= self.shift <= self.length <= min(self.rate, 8192)
+            and self.rate <= 192000
+            and self.window in WINDOWS,
+            "bad framing",
+        )
 
     @property
     def padded(self) -> int:
@@ -40,6 +53,9 @@ class Framing:
             return end if frame else start
         return round(start + self.seconds(frame), 6)
 
+    def frames(self, samples: Floats) -> Floats:
+        return sliding_window_view(samples, self.length)[:: self.shift]
+
     def analyse(self, samples: Floats, analysis: Callable[[Floats], Floats], dim: int) -> Floats:
         """Apply `analysis` to blocks of frames, each (frames, padded)."""
         count = max(0, 1 + (len(samples) - self.length) // self.shift)
@@ -47,8 +63,8 @@ class Framing:
         frames = np.zeros((_BLOCK, self.padded), np.float32)
         for start in range(0, count, _BLOCK):
             piece = samples[start * self.shift : (start + _BLOCK - 1) * self.shift + self.length]
-            means = sliding_window_view(piece, self.length)[:: self.shift].mean(axis=1, keepdims=True)
-            # The window starts at zero, so a frame's first sample needs no pre-emphasis of its own.
+            means = self.frames(piece).mean(axis=1, keepdims=True) * np.float32(self.remove_offset)
+            # A window starts at or near zero, so a frame's first sample is left out.
             emphasised = sliding_window_view(piece[1:] - self.preemphasis * piece[:-1], self.length - 1)
             centred = emphasised[:: self.shift] - (1 - self.preemphasis) * means
             np.multiply(centred, self._window[1:], out=frames[: len(means), 1 : self.length])
@@ -57,4 +73,4 @@ class Framing:
 
     @cached_property
     def _window(self) -> Floats:
-        return (_FULL_SCALE * np.hanning(self.length) ** 0.85).astype(np.float32)
+        return (FULL_SCALE * WINDOWS[self.window](self.length)).astype(np.float32)

@@ -1,8 +1,8 @@
 """The front end: an analysis of the samples, then a list of steps."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from typing import cast
+from typing import get_args
 
 import numpy as np
 
@@ -10,16 +10,20 @@ from voicefit.base.arrays import Flags, Floats
 from voicefit.base.errors import UnusableSpeech, require
 from voicefit.corpus.audio import Audio
 from voicefit.features.framing import Framing
+from voicefit.features.hertz_mfcc import HertzMfcc
 from voicefit.features.lpcc import Lpcc
 from voicefit.features.mfcc import Mfcc
+from voicefit.features.neural.encoder import Encoder
 from voicefit.features.normalise import Normalise, lean
 from voicefit.features.pauses import LONGEST_WHOLE, cut_up, steady_frames
-from voicefit.features.steps import Deltas, DropLevel, Project, Splice
+from voicefit.features.steps import Deltas, Differences, DropLevel, Perceptron, Project, Splice
+from voicefit.features.widening import Widening, is_narrow
 
-Analysis = Mfcc | Lpcc
-Step = Normalise | DropLevel | Deltas | Splice | Project
+Analysis = Mfcc | HertzMfcc | Lpcc
+Step = Normalise | DropLevel | Deltas | Differences | Splice | Project
 
 _MEAN_FRAMES = 50_000
+_STRETCH_FRAMES = 2048
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,7 @@ class Recording:
     steady: Flags  # the frames of silence or unchanging noise
     pieces: list[tuple[int, int]]  # they cover it
     mean: tuple[float, ...] = ()  # of its speech's cepstra
+    narrow: bool = False  # whether most of it has only a telephone's band
 
     @classmethod
     def plain(cls, features: Floats, mean: tuple[float, ...] = ()) -> "Recording":
@@ -45,24 +50,34 @@ class Recording:
 class FrontEnd:
     analysis: Analysis
     steps: tuple[Step, ...]
+    encoder: Encoder | None = None  # if so, the steps work on its outputs, and the analysis only finds pauses
+    widening: Widening | None = None
+
+    def __post_init__(self) -> None:
+        require(not (self.encoder or self.widening) or isinstance(self.analysis, Mfcc), "bad front end")
+        require(len(set(map(type, self.steps))) == len(self.steps) and all(map(callable, self.steps)), "bad steps")
 
     @property
     def framing(self) -> Framing:
         return self.analysis.framing
 
     @property
-    def normalisation(self) -> Normalise:
-        require(isinstance(self.steps[0], Normalise), "a front end starts by normalising")
-        return cast(Normalise, self.steps[0])
+    def normalisation(self) -> Normalise | None:
+        return self.steps[0] if self.steps and isinstance(self.steps[0], Normalise) else None
 
     @property
     def blocks(self) -> int:
         """How many equal parts a frame has: cepstra and each order of their deltas, or one once they are mixed."""
-        return self.steps[-1].order + 1 if self.steps and isinstance(self.steps[-1], Deltas) else 1
+        return self.steps[-1].order + 1 if self.steps and isinstance(self.steps[-1], Deltas | Differences) else 1
 
     @property
     def dim(self) -> int:
-        return apply_steps(self.steps, self.analysis(np.zeros(self.framing.length, np.float32))).shape[1]
+        return apply_steps(self.steps, np.zeros((1, (self.encoder or self.analysis).size), np.float32)).shape[1]
+
+    @property
+    def identity(self) -> "FrontEnd":
+        """What a profile depends on."""
+        return replace(self, widening=None, encoder=self.encoder and replace(self.encoder, name="", cached=False))
 
     def __call__(self, audio: Audio) -> Floats:
         """(frames, dim)."""
@@ -70,50 +85,67 @@ class FrontEnd:
 
     def listen(self, blocks: Iterable[Audio]) -> Recording:
         """A long recording is cut at pauses, and each piece is normalised as if it stood alone."""
-        last, cepstra = self._analyse(blocks)
-        steady = steady_frames(cepstra, self.analysis.decibel)
-        sample = cepstra[:: 1 + len(cepstra) // _MEAN_FRAMES]
-        mean = (
-            tuple(sample[self.normalisation.speech(sample)].mean(axis=0, dtype=np.float64).round(2).tolist())
-            if self.steps
-            else ()
-        )
+        kept: list[Floats] = []
+        last, cepstra, narrow = self._analyse(blocks, kept.append if self.encoder else lambda samples: None)
+        steady, mean, samples = steady_frames(cepstra, self.analysis.decibel), (), np.concatenate(kept or [np.zeros(0)])
+        kept.clear()
+        if self.normalisation:
+            sample = cepstra[:: 1 + len(cepstra) // _MEAN_FRAMES]
+            mean = tuple(sample[self.normalisation.speech(sample)].mean(axis=0, dtype=np.float64).round(2).tolist())
+
+        def features_of(first: int, stop: int) -> Floats:
+            if self.encoder:
+                return apply_steps(self.steps, self.encoder(samples[first * self.framing.shift :], steady[first:stop]))
+            return apply_steps(self.steps, cepstra[first:stop])
+
         if len(cepstra) <= LONGEST_WHOLE:
             return Recording(
-                last.name, last.seconds, apply_steps(self.steps, cepstra), steady, [(0, len(cepstra))], mean
+                last.name, last.seconds, features_of(0, len(cepstra)), steady, [(0, len(cepstra))], mean, narrow
             )
-        pieces, features = (
-            cut_up(cepstra, steady, self.analysis.decibel),
-            np.empty((len(cepstra), self.dim), np.float16),
-        )
+        pieces = cut_up(cepstra, steady, self.analysis.decibel)
+        features = np.empty((len(cepstra), self.dim), np.float16)
         cepstra[steady, 0] = cepstra[:, 0].min()  # or loud noise would count in the mean
         for first, stop in pieces:
-            features[first:stop] = apply_steps(self.steps, cepstra[first:stop])
-        return Recording(last.name, last.seconds, features, steady, pieces, mean)
+            features[first:stop] = features_of(first, stop)
+        return Recording(last.name, last.seconds, features, steady, pieces, mean, narrow)
+
+    def restored(self, samples: Floats, cepstra: Floats) -> tuple[Floats, bool]:
+        """`cepstra`, or for telephone speech what they would have been if that can be told; and whether it is such."""
+        narrow = len(cepstra) > 0 and is_narrow(samples, self.framing.rate)
+        return self.widening(samples) if self.widening and narrow else cepstra, narrow
 
     def leaning(self, recording: Recording, usual: tuple[float, ...]) -> Recording:
-        """A word's own mean is mostly its phones, so lean on the speaker's. The later steps are linear."""
-        if not (usual and recording.mean) or self.normalisation.variance:
+        """A word's own mean is mostly its phones, so lean on the speaker's. The later steps are affine."""
+        if not (usual and recording.mean and self.normalisation) or self.normalisation.variance:
             return recording
         shift = lean(np.array(recording.mean), np.array(usual), int(np.count_nonzero(~recording.steady)))
-        return replace(recording, features=recording.features - apply_steps(self.steps[1:], shift[None]))
+        moved, unmoved = (apply_steps(self.steps[1:], each[None]) for each in (shift, 0 * shift))
+        return replace(recording, features=recording.features - (moved - unmoved))
 
     def then(self, *steps: Step) -> "FrontEnd":
-        return FrontEnd(self.analysis, self.steps + steps)
+        return replace(self, steps=self.steps + steps)
 
-    def _analyse(self, blocks: Iterable[Audio]) -> tuple[Audio, Floats]:
-        """The last block, and the cepstra of all."""
-        waiting, parts, extremes = np.zeros(0, np.float32), [], set()
+    def _analyse(self, blocks: Iterable[Audio], keep: Callable[[Floats], None]) -> tuple[Audio, Floats, bool]:
+        """The last block, all the cepstra, and whether they are narrow. No stretch is too short to judge its band."""
+        framing, analyse, parts, extremes = self.framing, self.analysis.analyser(), [], set()
+        waiting, lead = None, framing.centred * (framing.length - framing.shift) // 2
+        size = _STRETCH_FRAMES * framing.shift
         for block in blocks:
-            waiting = np.concatenate([waiting, block.samples])
-            extremes |= {waiting.min(), waiting.max()} if len(waiting) else set()
-            parts.append(self.analysis(waiting))
-            waiting = waiting[len(parts[-1]) * self.framing.shift :]
-        if not any(map(len, parts)):
+            waiting = np.concatenate([block.samples[:lead][::-1] if waiting is None else waiting, block.samples])
+            extremes |= {block.samples.min(), block.samples.max()} if len(block.samples) else set()
+            keep(block.samples)
+            while len(waiting) > 2 * size:
+                stretch, waiting = waiting[: size + framing.length - framing.shift], waiting[size:]
+                parts.append(self.restored(stretch, analyse(stretch)))
+        assert waiting is not None
+        waiting = np.append(waiting, waiting[::-1][: framing.centred * framing.length // 2])
+        parts.append(self.restored(waiting, analyse(waiting)))
+        cepstra, narrow = zip(*parts, strict=True)
+        if not any(map(len, cepstra)):
             raise UnusableSpeech(f"{block.name} has {block.seconds:.3f} s of audio, too short to hold speech.")
         if len(extremes) == 1:
             raise UnusableSpeech(f"{block.name} is silent: all its samples are the same.\nCheck the microphone.")
-        return block, np.concatenate(parts)
+        return block, np.concatenate(cepstra), 2 * sum(narrow) > len(narrow)
 
 
 def apply_steps(steps: tuple[Step, ...], frames: Floats) -> Floats:
@@ -122,4 +154,4 @@ def apply_steps(steps: tuple[Step, ...], frames: Floats) -> Floats:
     return frames
 
 
-FRONT_END_TYPES = (FrontEnd, Framing, Mfcc, Lpcc, Normalise, DropLevel, Deltas, Splice, Project)
+FRONT_END_TYPES = (FrontEnd, Framing, Encoder, Widening, Perceptron, *get_args(Analysis), *get_args(Step))

@@ -1,5 +1,6 @@
 """Cepstra of a linear predictor, by the autocorrelation method."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,6 +21,13 @@ class Lpcc:
 
     def __post_init__(self) -> None:
         require(0 < self.order <= self.framing.padded - self.framing.length, "bad LPC order")
+
+    @property
+    def size(self) -> int:
+        return self.order + 1
+
+    def analyser(self) -> Callable[[Floats], Floats]:
+        return self
 
     @property
     def decibel(self) -> float:

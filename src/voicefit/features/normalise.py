@@ -28,6 +28,12 @@ class Normalise:
     window: int = 2000
     speech_db: float = 32.0  # frames within this of the loud level are speech
     floor_db: float = 50.0  # no frame is left further under the mean, as digital silence would be
+    counted_from: float | None = None  # if set, pauses count too: every frame whose first coefficient reaches it
+
+    @classmethod
+    def over_all(cls, decibel: float, variance: bool, least: float = -1e30) -> "Normalise":
+        """As Kaldi and Sphinx do it."""
+        return cls(decibel, variance, window=1 << 20, floor_db=1000.0, counted_from=least)
 
     def __post_init__(self) -> None:
         require(self.decibel > 0 and self.window > 0 and self.speech_db > 0, "bad normalisation settings")
@@ -58,6 +64,8 @@ class Normalise:
 
     def speech(self, frames: Floats) -> Flags:
         """Which frames are speech, judged by level alone. The loudest always is."""
+        if self.counted_from is not None:
+            return frames[:, 0] >= min(self.counted_from, frames[:, 0].max())
         level = frames[:, 0].astype(np.float64) / self.decibel
         level -= level.max()
         weight = np.exp(_SHARPNESS * np.maximum(level, -150))

@@ -1,6 +1,7 @@
 """Steps that look at neighbouring frames, or change their dimensions."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -8,9 +9,9 @@ from voicefit.base.arrays import Floats, are_finite
 from voicefit.base.errors import require
 
 
-def _neighbours(frames: Floats, reach: int) -> Floats:
+def neighbours(frames: Floats, reach: int, stride: int = 1) -> Floats:
     """(frames, 2 × reach + 1, dim), with the first and last frames repeated past the ends."""
-    return frames.take(np.arange(len(frames))[:, None] + np.arange(-reach, reach + 1), axis=0, mode="clip")
+    return frames.take(np.arange(len(frames))[:, None] + stride * np.arange(-reach, reach + 1), axis=0, mode="clip")
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,18 @@ class Deltas:
             filters.append(np.convolve(filters[-1], slope / (slope @ slope)))
         reach = self.order * self.reach
         stacked = np.array([np.pad(taps, reach - len(taps) // 2) for taps in filters], np.float32)
-        return (stacked @ _neighbours(frames, reach)).reshape(len(frames), -1)
+        return (stacked @ neighbours(frames, reach)).reshape(len(frames), -1)
+
+
+@dataclass(frozen=True)
+class Differences:
+    """Append the change over four frames, and the change in that over two."""
+
+    order: ClassVar = 2
+
+    def __call__(self, frames: Floats) -> Floats:
+        taps = np.array([[0, 0, 0, 1, 0, 0, 0], [0, -1, 0, 0, 0, 1, 0], [1, 0, -1, 0, -1, 0, 1]], np.float32)
+        return (taps @ neighbours(frames, 3)).reshape(len(frames), -1)
 
 
 @dataclass(frozen=True)
@@ -44,20 +56,39 @@ class DropLevel:
 @dataclass(frozen=True)
 class Splice:
     reach: int = 3
+    stride: int = 1
 
     def __post_init__(self) -> None:
-        require(0 <= self.reach <= 20, "bad splicing settings")
+        require(0 <= self.reach * self.stride <= 20 and self.stride > 0, "bad splicing settings")
 
     def __call__(self, frames: Floats) -> Floats:
-        return _neighbours(frames, self.reach).reshape(len(frames), -1)
+        return neighbours(frames, self.reach, self.stride).reshape(len(frames), -1)
 
 
 @dataclass(frozen=True, eq=False)
 class Project:
     matrix: Floats  # (dim out, dim in)
+    offset: Floats | None = None  # (dim out,)
 
     def __post_init__(self) -> None:
         require(self.matrix.ndim == 2 and are_finite(self.matrix), "bad projection")
+        require(
+            self.offset is None or (self.offset.shape == self.matrix.shape[:1] and are_finite(self.offset)),
+            "bad offset",
+        )
 
     def __call__(self, frames: Floats) -> Floats:
-        return frames @ self.matrix.T.astype(np.float32, copy=False)
+        projected = frames @ self.matrix.T.astype(np.float32, copy=False)
+        return projected if self.offset is None else projected + self.offset.astype(np.float32)
+
+
+@dataclass(frozen=True)
+class Perceptron:
+    """Projections, with rectifiers between them."""
+
+    layers: tuple[Project, ...]
+
+    def __call__(self, frames: Floats) -> Floats:
+        for layer in self.layers[:-1]:
+            frames = np.maximum(layer(frames), 0)
+        return self.layers[-1](frames)

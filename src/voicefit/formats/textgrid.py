@@ -6,7 +6,7 @@ from pathlib import Path
 
 from voicefit.base.errors import VoicefitError
 from voicefit.base.files import PathLike, write_lines
-from voicefit.corpus.audio import audio_seconds
+from voicefit.corpus.audio_files import audio_seconds
 from voicefit.corpus.tier_rules import read_annotation
 from voicefit.corpus.tiers import CHECK_TIER, Entry, Tier, read_textgrid
 from voicefit.formats.transcripts import Spoken

@@ -34,9 +34,14 @@ def parse_arpa(text: str, path: PathLike) -> Ngram:
         grams = _read_section(text, start, stop, order, index, path)
         if len(grams.words) < promised.get(order, 0):
             raise VoicefitError(f"{path} promises {promised[order]} {order}-grams and holds {len(grams.words)}.")
-        if order == 1:
-            grams = _with_marks(grams, index)
         orders.append(grams)
+        if order == 1:
+            orders[0] = _with_marks(grams, index)
+    return marked_ngram(index, orders)
+
+
+def marked_ngram(index: dict[str, int], orders: list[Grams]) -> Ngram:
+    orders = [_with_marks(orders[0], index), *orders[1:]]
     return build_ngram(tuple(UNKNOWN if word.lower() == UNKNOWN else word for word in index), orders)
 
 

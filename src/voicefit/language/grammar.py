@@ -10,7 +10,7 @@ import numpy as np
 
 from voicefit.base.arrays import offsets_of
 from voicefit.base.errors import VoicefitError
-from voicefit.base.files import PathLike, read_text
+from voicefit.base.files import MOST_TYPED_BYTES, PathLike, read_text
 from voicefit.language.counting import MARKS
 from voicefit.language.jsgf import MOST_NESTING, Node, is_jsgf, parse_jsgf
 from voicefit.language.ngram import BARRED, END, Ngram
@@ -26,7 +26,7 @@ _END = MARKS.index(END)
 def read_grammar(source: GrammarLike) -> Ngram:
     """A file of JSGF or of a phrase a line, or the phrases themselves. A word keeps its first spelling."""
     if isinstance(source, str | os.PathLike):
-        name, text = os.fspath(source), read_text(source)
+        name, text = os.fspath(source), read_text(source, MOST_TYPED_BYTES)
         if is_jsgf(text) or name.lower().endswith((".jsgf", ".gram")):
             return _Automaton(name, *parse_jsgf(text, name)).determinised()
         source = (line for line in text.splitlines() if not line.lstrip().startswith("#"))

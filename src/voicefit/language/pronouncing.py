@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import chain, islice, product, zip_longest
 
 from voicefit.language.letter_to_sound import guess_pronunciations
-from voicefit.language.lexicon import Lexicon, Pronunciation
+from voicefit.language.lexicon import Lexicon, Odds, Pronunciation
 from voicefit.language.numbers import number_readings
 from voicefit.language.text import fold, is_mark, tokens, trim
 
@@ -24,6 +24,7 @@ class SpokenWord:
     spelling: str  # as the transcript has it
     pronunciations: Ways  # none for a mark, or a word that nothing could pronounce
     guessed: bool = False
+    odds: tuple[Odds, ...] = ()  # of each pronunciation, if the lexicon has them
 
 
 def spell_out(lexicon: Lexicon, text: str, guess: bool = True) -> list[SpokenWord]:
@@ -64,7 +65,8 @@ class _Pronouncer:
         # An apostrophe may belong to the word ('em). A final stop is the sentence's, unless only "etc." is known.
         for spelling in (trim(token, keep="'"), bare, trim(token, keep=".")):
             if known := self.lexicon.pronounce(spelling):
-                return SpokenWord(spelling, known)
+                odds = () if self.lexicon.odds is None else tuple(self.lexicon.odds_of(spelling, way) for way in known)
+                return SpokenWord(spelling, known, odds=odds)
         ways = () if is_mark(bare) else self._ways(bare)
         return SpokenWord(bare, ways, self.guessed and bool(ways))
 

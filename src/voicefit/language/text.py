@@ -10,7 +10,9 @@ from rapidfuzz.distance import Levenshtein
 
 from voicefit.language.numbers import SCALES, number_readings
 
-_APOSTROPHES = str.maketrans("’‘ʼ", "'''")  # noqa: RUF001
+# Apostrophes and hyphens as editors set them, and what cannot be seen at all.
+_PLAIN = str.maketrans("’‘ʼ\u00b4\u2010\u2011", "''''--", "\u00ad\u200b\u200e\u200f\u2060\ufeff")  # noqa: RUF001
+_UNSEEN = {code: plain for code, plain in _PLAIN.items() if plain != ord("'")}
 _MARK = r"\[[^\[\]\n]*\]|<[^<>\s]*>|\{[^{}\n]*\}|\(\([^()\n]*\)\)"
 _TOKEN = re.compile(rf"{_MARK}|(?:[$£€][\d,.]*\d\s(?={SCALES})|(?!{_MARK})[^\s—–…])+", re.IGNORECASE)
 _BRACKETS = ("[]", "<>", "{}")
@@ -21,7 +23,7 @@ def fold(word: str) -> str:
     """The form in which spellings are compared."""
     if word.isascii():
         return word.lower()
-    return unicodedata.normalize("NFC", word.translate(_APOSTROPHES).lower())
+    return unicodedata.normalize("NFC", word.translate(_PLAIN).lower())
 
 
 def is_mark(token: str) -> bool:
@@ -40,7 +42,7 @@ def trim(token: str, keep: str = "") -> str:
 
 def tokens(text: str) -> list[str]:
     """Words and marks, with their punctuation still on."""
-    return [token for token in _TOKEN.findall(text.replace("--", " ")) if trim(token)]
+    return [token for token in _TOKEN.findall(text.translate(_UNSEEN).replace("--", " ")) if trim(token)]
 
 
 def plain_words(text: str, like: Sequence[str] = (), language: str = "en") -> list[str]:

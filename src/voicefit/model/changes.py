@@ -28,6 +28,7 @@ class Adapted:
     which: GaussianSet
     acoustic: Acoustic
     transform: Affine | None = None
+    pace: float = 1.0
 
     @classmethod
     def unchanged(cls, model: Model, which: GaussianSet = "plain") -> "Adapted":
@@ -51,7 +52,9 @@ class Adapted:
     def prior(self, name: str, kind: type[Learned]) -> Learned:
         prior = self.model.priors.get(prior_name(self.which, name))
         if not isinstance(prior, kind):
-            raise VoicefitError(f"this method needs '{name}', which the model lacks.\nTrain the model again.")
+            raise VoicefitError(
+                f"this method needs '{name}', which the model lacks.\nTrain it again, or import it with --corpus."
+            )
         return prior
 
 
@@ -85,24 +88,25 @@ class SharedOffsets:
     """Evidence about some Gaussians. It moves every mean, by way of their states, HMM states and phones."""
 
     gaussians: Ints  # (seen,)
-    counts: Floats  # (seen,)
+    counts: Floats  # (seen,), or (seen, streams)
     surprises: Ints  # (seen, dim) Σ γ (x - μ) / σ √count, in steps of `step`
     step: float
     taus: tuple[float, ...]  # frames at the parent's offset: for a Gaussian, a state, an HMM state and a phone
 
     def __post_init__(self) -> None:
-        shaped = self.surprises.shape[:-1] == self.counts.shape == self.gaussians.shape and len(self.taus) == 4
+        shaped = self.surprises.shape[:-1] == self.counts.shape[:1] == self.gaussians.shape and len(self.taus) == 4
         require(shaped and are_finite(self.counts) and (self.counts > 0).all() and min(self.taus) > 0, "bad evidence")
 
     def apply(self, adapted: Adapted) -> Adapted:
         gmm, tree = adapted.gmm, adapted.model.context
         require(are_indices(self.gaussians, gmm.gaussians), "the evidence does not fit the Gaussians")
-        counts, sums = np.zeros(gmm.gaussians, np.float32), np.zeros_like(gmm.means)
-        counts[self.gaussians] = self.counts
-        sums[self.gaussians] = self.step * np.sqrt(counts[self.gaussians, None]) * self.surprises
+        counts, surprises = np.zeros((gmm.gaussians, gmm.streams), np.float32), np.zeros_like(gmm.means)
+        counts[self.gaussians], surprises[self.gaussians] = self.counts.reshape(-1, gmm.streams), self.surprises
         roots = tree.roots_of_states()
-        parents = [gmm.owners, roots, np.arange(roots.max() + 1) // tree.roots.shape[1]]
-        means = gmm.means + np.sqrt(gmm.variances) * shrunk_down(counts, sums, parents, self.taus)
+        parents = [gmm.owners, roots, np.arange(roots.max() + 1) // tree.shape[1]]
+        streams = zip(counts.T, np.split(surprises, gmm.streams, axis=1), strict=True)
+        moves = [shrunk_down(n, self.step * np.sqrt(n[:, None]) * own, parents, self.taus) for n, own in streams]
+        means = gmm.means + np.sqrt(gmm.variances) * np.hstack(moves)
         return replace(adapted, acoustic=replace(gmm, means=means.astype(np.float32)))
 
 
@@ -186,7 +190,7 @@ def vector_regressors(adapted: Adapted) -> Floats:
     sgmm, tree = adapted.sgmm, adapted.model.context
     places = sgmm.centres - sgmm.centres.mean(axis=0)
     places /= np.sqrt(np.vecdot(places, places).mean()) + 1e-6
-    phones = _PHONE_REGRESSOR * np.eye(len(tree.roots), dtype=np.float32)[tree.phones_of_states()[sgmm.owners]]
+    phones = _PHONE_REGRESSOR * np.eye(tree.shape[0], dtype=np.float32)[tree.phones_of_states()[sgmm.owners]]
     return np.hstack([places, np.ones((len(places), 1), np.float32), phones])
 
 
@@ -233,6 +237,17 @@ class SpeakerOffset:
         return replace(adapted, acoustic=sgmm.spoken_by(speaker))
 
 
+@dataclass(frozen=True)
+class Pace:
+    factor: float  # on the odds of staying in a state; above 1 is slow
+
+    def __post_init__(self) -> None:
+        require(0.01 <= self.factor <= 100, "bad pace")
+
+    def apply(self, adapted: Adapted) -> Adapted:
+        return replace(adapted, pace=self.factor)
+
+
 def half(offsets: Floats) -> Floats:
     """In the number format of profiles. Maximum likelihood from a frame or two can pass its range."""
     return np.clip(offsets, -1e4, 1e4).astype(np.float16)
@@ -248,4 +263,5 @@ Change = (
     | ProjectionOffsets
     | NewMixing
     | SpeakerOffset
+    | Pace
 )

@@ -15,12 +15,14 @@ def describe(content: Model | Profile) -> dict[str, object]:
 
 
 def _model(model: Model) -> dict[str, object]:
-    ngram = model.language_model
+    ngram, encoder = model.language_model, model.front_end.encoder
     return {
         "kind": "model",
         "fingerprint": model.fingerprint,
         "sample_rate": model.front_end.framing.rate,
         "front_end": [type(step).__name__.lower() for step in (model.front_end.analysis, *model.front_end.steps)],
+        "encoder": encoder and {"name": encoder.name, "layers": str(list(encoder.layers)), "sha256": encoder.digest},
+        "restores_telephone_band": model.front_end.widening is not None,
         "dimensions": model.plain.dim,
         "phones": list(model.topology.phones),
         "states": model.plain.states,
@@ -32,6 +34,7 @@ def _model(model: Model) -> dict[str, object]:
         "numbers_read_in": model.lexicon.language or None,
         "language_model": ngram and {"order": ngram.order, "words": len(ngram.vocabulary), "ngrams": len(ngram.words)},
         "search": asdict(model.search),
+        "imported_from": model.origin and model.origin.tool,
         "training": model.about,
     }
 

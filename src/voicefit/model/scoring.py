@@ -1,12 +1,36 @@
 """A model and a profile give a scorer. Apart from the model itself, so that opening one does not import Numba."""
 
+from dataclasses import dataclass
+from typing import Any
+
+from voicefit.acoustic.gmm import Gmm, TiedGmm
 from voicefit.acoustic.gmm_scorer import GmmScorer
+from voicefit.acoustic.posteriors import Posteriors
+from voicefit.acoustic.scorer import Likelihoods, Scaled
 from voicefit.acoustic.sgmm import Sgmm
 from voicefit.acoustic.sgmm_scorer import SgmmScorer
+from voicefit.acoustic.tied_scorer import TiedScorer
+from voicefit.base.arrays import Floats, Ints
 from voicefit.model.changes import Adapted
 
 
-def scorer_for(adapted: Adapted) -> GmmScorer | SgmmScorer:
-    if isinstance(adapted.acoustic, Sgmm):
-        return SgmmScorer(adapted.sgmm, adapted.transform)
-    return GmmScorer(adapted.gmm, adapted.transform)
+@dataclass(frozen=True)
+class ModelScorer:
+    own: GmmScorer | TiedScorer | SgmmScorer
+    scale: float
+    pace: float
+
+    def prepare(self, features: Floats) -> Likelihoods:
+        return Scaled(self.own.prepare(features), self.scale)
+
+    def transformed(self, features: Floats) -> Floats:
+        return self.own.transformed(features)
+
+    def share(self, features: Floats, states: Ints) -> Posteriors:
+        return self.own.share(features, states)
+
+
+def scorer_for(adapted: Adapted) -> ModelScorer:
+    kinds: dict[type, Any] = {Gmm: GmmScorer, TiedGmm: TiedScorer, Sgmm: SgmmScorer}
+    own = kinds[type(adapted.acoustic)](adapted.acoustic, adapted.transform)
+    return ModelScorer(own, adapted.model.acoustic_scale, adapted.pace)

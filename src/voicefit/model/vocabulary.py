@@ -3,18 +3,16 @@
 from dataclasses import replace
 
 from voicefit.base.errors import VoicefitError
-from voicefit.base.files import PathLike
 from voicefit.language.counting import MARKS
 from voicefit.language.grammar import GrammarLike, read_grammar
-from voicefit.language.language_models import read_language_model
 from voicefit.language.lexicon import Lexicon
 from voicefit.language.ngram import Ngram
-from voicefit.language.text import fold
+from voicefit.language.text import fold, is_mark
 from voicefit.model.model import Model
 
 
-def with_language_model(model: Model, path: PathLike) -> Model:
-    ngram, counted = read_language_model(path, model.lexicon.language)
+def with_language_model(model: Model, ngram: Ngram, counted: bool) -> Model:
+    """If it was `counted` from a user's text, the words that the lexicon lacks are guessed."""
     return replace(model, language_model=ngram, lexicon=covering(model.lexicon, ngram) if counted else model.lexicon)
 
 
@@ -37,3 +35,18 @@ def covering(lexicon: Lexicon, ngram: Ngram) -> Lexicon:
     ways = {fold(word): spell_out(lexicon, word)[0].pronunciations for word in unknown}
     entries = {word: list(map(" ".join, some)) for word, some in ways.items() if some}
     return lexicon + Lexicon.of(entries) if entries else lexicon
+
+
+def vocabulary_gaps(model: Model) -> list[str]:
+    """A line for the words that only the language model has, and one for those that only the lexicon has."""
+    if not model.language_model or model.language_model.is_grammar:
+        return []
+    listed = {word for word in model.language_model.folded_index if not is_mark(word)}
+    unsayable = sum(not model.lexicon.pronounce(word) for word in listed)
+    unlisted = len(set(model.lexicon.words()).difference(listed, model.added_words))
+    lines = {
+        f"{unsayable} words of the language model are not in the lexicon, and cannot be recognised.": unsayable,
+        f"{unlisted} words of the lexicon are not in the language model. They can be aligned, and with "
+        "--extra-lexicon recognised.": unlisted,
+    }
+    return [line for line, count in lines.items() if count]

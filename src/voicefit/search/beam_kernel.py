@@ -83,7 +83,8 @@ def _cutoff(tokens: Records, count: int, beam: float, max_active: int, tally: In
             tally[b] = 0
         best, scale = tokens[leader]["score"], _BINS / beam
         for i in range(count):
-            tally[int(min((best - tokens[i]["score"]) * scale, _BINS))] += 1
+            place = (best - tokens[i]["score"]) * scale
+            tally[int(place) if place < _BINS else _BINS] += 1  # in bounds even for a NaN
         within = 0
         for b in range(_BINS):
             within += tally[b]
@@ -106,6 +107,7 @@ def advance(
     first_frame: int,
     beam: float,
     max_active: int,
+    toll: float,
     pools: Records,
     count: int,
     ends: Records,
@@ -139,7 +141,7 @@ def advance(
                     target, state, tag, leaving = token["node"], node["state"], 0, earned + node["loop"]
                 else:
                     arc = arcs[U(a)]
-                    target, state, tag, leaving = arc["target"], arc["state"], arc["tag"], earned + arc["score"]
+                    target, state, tag, leaving = arc["target"], arc["state"], arc["tag"], earned + arc["score"] - toll
                 score = leaving + (likelihoods[U(state)] + foreseen[U(state)])
                 if not score > bar:
                     continue

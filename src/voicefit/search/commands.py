@@ -12,7 +12,7 @@ from voicefit.search.placing import place_strictly
 from voicefit.search.recognising import Heard, recognise
 
 DEFAULT_THRESHOLD = 0.5
-_WEIGHTS = (0.1, -6.9, -0.3, -1.4, 5.3)  # of `command_evidence`; `benchmarks/command_weights.py` fits them
+_WEIGHTS = (-1.7, -5.2, -4.1, -0.2, 4.9)  # of `command_evidence`; `benchmarks/command_weights.py` fits them
 _LONG_PHONE = 30  # frames; a drawn-out one is no further evidence
 _LONGEST = 6000  # frames; no command is longer
 

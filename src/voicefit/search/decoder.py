@@ -72,6 +72,7 @@ class Search:
                 self._frame,
                 float(settings.beam * settings.lm_weight * (_GRAMMAR_BEAM if network.ngram.is_grammar else 1)),
                 settings.max_active,
+                network.toll,
                 self._pools,
                 self._count,
                 self._ends,

@@ -14,7 +14,7 @@ from voicefit.model.model import Model
 from voicefit.model.speech import Speech
 from voicefit.search.aligner import BEAMS, Path, align
 from voicefit.search.state_graph import SLOT, expand
-from voicefit.search.transcript_graph import PAUSE, TranscriptGraph, readings
+from voicefit.search.transcript_graph import PAUSE, TranscriptGraph
 
 # A phone on a path: its word's number, PAUSE or ASIDE; its frames; and the label that the lexicon gives it.
 STAY = np.dtype([("word", "i4"), ("start", "i4"), ("stop", "i4"), ("phone", "i4"), ("label", "O")])
@@ -23,7 +23,7 @@ STAY = np.dtype([("word", "i4"), ("start", "i4"), ("stop", "i4"), ("phone", "i4"
 def require_room(model: Model, words: list[SpokenWord], name: str, seconds: float) -> None:
     if not words:
         raise UnusableSpeech(f"the transcript of {name} has no words.")
-    if model.front_end.framing.seconds(2 * sum(min(map(len, readings(w, model.topology))) for w in words)) > seconds:
+    if model.front_end.framing.seconds(2 * sum(min(map(len, w.pronunciations), default=1) for w in words)) > seconds:
         raise UnusableSpeech(
             f"{name} has {seconds:.1f} s of audio for {len(words)} words, too short to hold them.\n"
             "Check that the transcript belongs to this recording."

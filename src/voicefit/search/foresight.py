@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from voicefit.acoustic.context import PHONE
+from voicefit.acoustic.context import PHONE, Context
 from voicefit.acoustic.topology import Topology
 from voicefit.base.arrays import Floats, Ints
 from voicefit.base.kernels import vector_kernel
@@ -28,11 +28,11 @@ class PhoneLoop:
     count: int
 
     @classmethod
-    def of(cls, graph: StateGraph, table: Ints, topology: Topology, states: int) -> "PhoneLoop":
+    def of(cls, graph: StateGraph, table: Ints, topology: Topology, context: Context) -> "PhoneLoop":
         width, count = topology.width, topology.width * len(topology.phones)
-        places = np.full(states, count + 1, np.int32)  # a state that the graph never uses leads nowhere
+        places = np.full(context.states, count + 1, np.int32)  # a state that the graph never uses leads nowhere
         phones = table[graph.rows, PHONE]
-        places[graph.nodes["state"][phones >= 0]] = (phones * width + graph.hmm_states)[phones >= 0]
+        places[graph.nodes["state"][phones >= 0]] = (context.family_of(phones) * width + graph.hmm_states)[phones >= 0]
         phone, i, j = np.nonzero(topology.transitions * (1 - np.eye(width, width + 1)))
         firsts = np.arange(0, count, width)
         sources = np.concatenate([np.full(len(firsts), count), phone * width + i])

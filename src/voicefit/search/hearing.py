@@ -42,7 +42,7 @@ class Hearing:
 
     def ranks(self, frames: Ints, phones: Ints) -> Ints:
         """How many phones fit better than each of these, at the scored frame that stands for its own."""
-        ranks = self._ranks[self._surveyed(frames), phones]
+        ranks = self._ranks[self._surveyed(frames), self.model.context.family_of(phones)]
         return np.where(self.recording.steady[frames] & (phones == SILENCE), 0, ranks).astype(np.int32)
 
     def _surveyed(self, frames: Ints) -> Ints:

@@ -11,8 +11,8 @@ from itertools import groupby
 
 import numpy as np
 
-from voicefit.acoustic.context import ALONE, FIRST, INSIDE, LAST, LEFT, PHONE, POSITION, RIGHT
-from voicefit.acoustic.topology import SILENCE
+from voicefit.acoustic.context import LEFT, PHONE, POSITION, RIGHT
+from voicefit.acoustic.topology import ALONE, FIRST, INSIDE, LAST, SILENCE
 from voicefit.base.arrays import Ints
 from voicefit.search.state_graph import EXIT, NO_PHONE, SLOT, TARGET
 

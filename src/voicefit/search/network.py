@@ -5,20 +5,22 @@ the n-gram under the path's own history. All scores here are already weighted, t
 """
 
 import logging
+import math
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from voicefit.base.arrays import Floats, Ints, Records, group_offsets, members
 from voicefit.base.errors import UsageError, VoicefitError
+from voicefit.language.lexicon import MOST_PHONES
 from voicefit.language.ngram import UNKNOWN, Ngram
 from voicefit.language.text import fold, is_mark
 from voicefit.model.model import Model, SearchSettings, reading_name
 from voicefit.search.foresight import PhoneLoop
 from voicefit.search.lexicon_graph import ENDS, HIGH, LEAF, LOW, NO_LEAF, PAUSE, SAID, START, lexicon_table
-from voicefit.search.state_graph import StateGraph, expand
+from voicefit.search.state_graph import TRANSITION_WEIGHT, StateGraph, expand
 
 log = logging.getLogger(__name__)
 
@@ -45,6 +47,10 @@ class Network:
     spellings: list[str]  # of each leaf
     lm_words: Ints  # of each leaf
     phone_loop: PhoneLoop
+    toll: float = 0.0  # for every change of state
+
+    def paced(self, factor: float) -> "Network":
+        return self if factor == 1 else replace(self, toll=TRANSITION_WEIGHT * math.log(factor))
 
 
 _built: WeakKeyDictionary[Model, Network] = WeakKeyDictionary()
@@ -63,7 +69,8 @@ def build_network(model: Model, settings: SearchSettings) -> Network:
     ngram = model.language_model
     if ngram is None:
         raise UsageError("this model has no language model.\nGive --lm, with text or an ARPA file, or --grammar.")
-    phones, spellings, words = zip(*_leaves(model, ngram), strict=True)
+    leaf_odds = _leaves(model, ngram)
+    phones, spellings, words = zip(*leaf_odds, strict=True)
     lm_words = np.array(words)
     table = lexicon_table(phones, open_ends=ngram.is_grammar)
     graph = expand(table, model.topology, model.context)
@@ -71,7 +78,8 @@ def build_network(model: Model, settings: SearchSettings) -> Network:
     costs = [
         model.reading_costs.get(reading_name(fold(word), said), 0) for word, said in zip(spellings, phones, strict=True)
     ]
-    bonuses = weight * (_credit(np.array(list(map(len, phones)))) - settings.word_penalty - np.array(costs))
+    readings = np.log(list(leaf_odds.values())) - costs
+    bonuses = weight * (_credit(np.array(list(map(len, phones)))) - settings.word_penalty + readings)
     said = np.where(graph.arcs["tag"] >= 0, table[graph.arcs["tag"], SAID], 0)
     graph.arcs["score"] -= weight * (_credit(said + 1) - _credit(said))
     queries = _attach_queries(graph, table, weight * ngram.log_probs[lm_words] + bonuses, ngram.targets[lm_words])
@@ -100,7 +108,7 @@ def build_network(model: Model, settings: SearchSettings) -> Network:
         next_targets=ngram.targets[grams].astype(np.int32),
         spellings=list(spellings),
         lm_words=lm_words,
-        phone_loop=PhoneLoop.of(graph, table, model.topology, model.context.states),
+        phone_loop=PhoneLoop.of(graph, table, model.topology, model.context),
     )
 
 
@@ -113,16 +121,17 @@ def _credit(phones: Ints) -> Floats:
     return _PHONE_CREDIT * np.clip(phones - 1, 0, _CREDITED_PHONES)
 
 
-def _leaves(model: Model, ngram: Ngram) -> list[tuple[tuple[int, ...], str, int]]:
-    """(phones, spelling, the n-gram's word) for each pronunciation that can be recognised, sorted."""
+def _leaves(model: Model, ngram: Ngram) -> dict[tuple[tuple[int, ...], str, int], float]:
+    """(phones, spelling, the n-gram's word) for each pronunciation that can be recognised, sorted; with its odds."""
     words = {word: i for word, i in ngram.index.items() if not is_mark(word)}
     if model.added_words and not ngram.is_grammar:
         listed = set(map(fold, words))
         words |= {word: ngram.index[UNKNOWN] for word in model.added_words if word not in listed and not is_mark(word)}
     leaves = {
-        (tuple(map(model.topology.phone_of, labels)), word, number)
+        (model.topology.phones_of(labels), word, number): model.lexicon.odds_of(word, labels).reading
         for word, number in words.items()
         for labels in model.lexicon.pronounce(word)
+        if len(labels) <= MOST_PHONES
     }
     if not leaves:
         raise VoicefitError("no word of the language model is in the lexicon.\nCheck that they share a language.")
@@ -132,7 +141,7 @@ def _leaves(model: Model, ngram: Ngram) -> list[tuple[tuple[int, ...], str, int]
             len(unsayable),
             " ".join(unsayable[:10]),
         )
-    return sorted(leaves)
+    return dict(sorted(leaves.items()))
 
 
 def _attach_queries(graph: StateGraph, table: Ints, unigrams: Floats, targets: Ints) -> Records:

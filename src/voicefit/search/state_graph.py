@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from voicefit.acoustic.context import PHONE, ContextTree
+from voicefit.acoustic.context import PHONE, Context
 from voicefit.acoustic.topology import Topology
 from voicefit.base.arrays import Floats, Ints, Records, group_offsets, members
 
@@ -33,7 +33,7 @@ class StateGraph:
     row_nodes: Ints  # (rows, HMM states) -1 past the end of the phone
 
 
-def expand(table: Ints, topology: Topology, context: ContextTree) -> StateGraph:
+def expand(table: Ints, topology: Topology, context: Context) -> StateGraph:
     phones, slots, targets = table[:, PHONE], table[:, SLOT], table[:, TARGET]
     start_hmm = np.zeros_like(topology.transitions[:1])
     start_hmm[0, 0, -1] = 1
@@ -71,12 +71,16 @@ def expand(table: Ints, topology: Topology, context: ContextTree) -> StateGraph:
     offsets = group_offsets(sources, len(rows))
     nodes["state"], nodes["loop"] = states, log_probs[phones[rows], hmm_states, hmm_states]
     nodes["first"], nodes["stop"] = offsets[:-1], offsets[1:]
+    if topology.lingering is not None:
+        staying, going = TRANSITION_WEIGHT * topology.lingering[states].T * (phones[rows] != NO_PHONE)
+        nodes["loop"] += staying
+        arcs["score"] += going[sources[order]]
     return StateGraph(nodes, arcs, finals, first_nodes[slot_offsets[:-1]], rows, hmm_states, row_nodes)
 
 
-def _share_nodes(table: Ints, lengths: Ints, context: ContextTree) -> tuple[Ints, Ints, Ints, Ints]:
+def _share_nodes(table: Ints, lengths: Ints, context: Context) -> tuple[Ints, Ints, Ints, Ints]:
     """Each row's nodes; and each node's row, HMM state and tied state. A slot's nodes are numbered together."""
-    row_nodes = np.full((len(table), context.roots.shape[1]), -1, np.int32)
+    row_nodes = np.full((len(table), context.shape[1]), -1, np.int32)
     parents, count, tied_states = table[:, SLOT].astype(np.int64), 0, context.states
     levels = []
     for depth in range(int(lengths.max())):

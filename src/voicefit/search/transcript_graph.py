@@ -1,18 +1,19 @@
 """The phone graph of transcripts: alternative pronunciations, with an optional pause around each word."""
 
+import math
 from collections import defaultdict
 from collections.abc import Container, Sequence
 
 import numpy as np
 
-from voicefit.acoustic.context import ALONE, position_in
-from voicefit.acoustic.topology import NOISE, NOISE_LABEL, SILENCE, SILENCE_LABEL, Topology
-from voicefit.language.lexicon import Pronunciation
+from voicefit.acoustic.topology import ALONE, NOISE, NOISE_LABEL, SILENCE, SILENCE_LABEL, Topology, position_in
+from voicefit.language.lexicon import Odds, Pronunciation
 from voicefit.language.pronouncing import SpokenWord
-from voicefit.search.state_graph import EXIT, NO_PHONE
+from voicefit.search.state_graph import EXIT, NO_PHONE, SLOT, TARGET
 
 PAUSE, ASIDE = -1, -2  # in place of a word's number; an aside is speech that the transcript lacks
 _ASIDE_COST, _SKIP_COST = 120.0, 200.0  # in acoustic log-likelihood
+_ODDS_WEIGHT = 10.0  # of a lexicon's probabilities, against the sound
 _FEWEST_SKIPPED = 3  # words; fewer are more likely to be mumbled than missing
 
 Successors = list[tuple[int, int]]  # (phone, slot)
@@ -22,7 +23,7 @@ def readings(word: SpokenWord, topology: Topology) -> dict[tuple[int, ...], Pron
     """A word's distinct phone sequences, each with its first labelling. An unknown word is noise."""
     found: dict[tuple[int, ...], Pronunciation] = {}
     for labels in word.pronunciations or [(NOISE_LABEL,)]:
-        found.setdefault(tuple(map(topology.phone_of, labels)), labels)
+        found.setdefault(topology.phones_of(labels), labels)
     return found
 
 
@@ -40,11 +41,25 @@ class TranscriptGraph:
         self.labels: list[str] = []  # of each slot
         self.words: list[int] = []  # of each slot: which word of its transcript it is in
         self._rows: list[int] = []
-        self.starts = [self._add([readings(word, topology) for word in words]) for words in transcripts]
+        self._odds: list[tuple[int, int, Odds]] = []  # with a reading's first and last slots
+        self.starts = [self._add(words, [readings(word, topology) for word in words]) for words in transcripts]
         self.table = np.array(self._rows, np.int32).reshape(-1, 6)
         self._rows.clear()
+        if self._odds:
+            self._charge_odds()
 
-    def _add(self, words: list[dict[tuple[int, ...], Pronunciation]]) -> int:
+    def _charge_odds(self) -> None:
+        """A word's first phone pays for its reading and what came before, and its last for what comes after."""
+        pauses, entering, leaving = np.array(self.words) < 0, *np.ones((2, len(self.words) + 1, 2))
+        for first, last, odds in self._odds:
+            entering[first] = odds.reading * odds.after_word, odds.reading * odds.after_pause
+            leaving[last] = 2 * max(1 - odds.pause_after, 1e-3), 2 * odds.pause_after
+        slots, targets = self.table[:, SLOT], self.table[:, TARGET]
+        factors = entering[targets, 1 * pauses[slots]] * leaving[slots, 1 * pauses[targets]]
+        for row in np.flatnonzero(factors != 1).tolist():
+            self.costs[row] = self.costs.get(row, 0) - _ODDS_WEIGHT * math.log(factors[row])
+
+    def _add(self, spoken: Sequence[SpokenWord], words: list[dict[tuple[int, ...], Pronunciation]]) -> int:
         """Built from the end, since a phone's row names the slot after it."""
         after: dict[int, Successors] = defaultdict(lambda: [(SILENCE, EXIT)])  # by the phone just said
         later: list[int] = []  # the pauses that skipping can reach, nearest first
@@ -54,13 +69,17 @@ class TranscriptGraph:
             lefts = sorted({SILENCE, *(phones[-1] for phones in (words[number - 1] if number else ()))})
             entries: dict[int, Successors] = {left: [] for left in lefts}
             for phones, labels in words[number].items():
-                onward = [*after[phones[-1]], (SILENCE, pause)]
+                onward, last, word = [*after[phones[-1]], (SILENCE, pause)], len(self.labels), spoken[number]
                 for k in range(len(phones) - 1, 0, -1):
                     slot = self._slot(labels[k], number, phones[k - 1], phones[k], position_in(k, len(phones)), onward)
                     onward = [(phones[k], slot)]
                 for left in lefts:
                     slot = self._slot(labels[0], number, left, phones[0], position_in(0, len(phones)), onward)
                     entries[left].append((phones[0], slot))
+                    if word.odds:
+                        self._odds.append(
+                            (slot, last if phones[1:] else slot, word.odds[word.pronunciations.index(labels)])
+                        )
             after = entries
         first = [step for step in after[SILENCE] if step[1] != EXIT]
         return self._slot(

@@ -22,7 +22,7 @@ _EARLY_SCHEDULE = Schedule(iterations=12, growing=8, realign={8}, retransform={2
 _SCHEDULE = Schedule(iterations=20, growing=12, realign={8, 15}, retransform={2, 9})
 _COMPANION_STEPS = 3
 _FRAMES_A_TRANSFORM = 6000  # more add little to an estimate
-_ESTIMATOR = MapFmllr(tau=300, weight=3)
+TRAINING_FMLLR = MapFmllr(tau=300, weight=3)
 
 
 class SpeakerTransforms:
@@ -47,7 +47,7 @@ class SpeakerTransforms:
         for frames, features, states in chunk.speaker_samples(_FRAMES_A_TRANSFORM):
             undo = Affine(found.get(frames.start, np.eye(gmm.dim, gmm.dim + 1))).inverse()
             stats = TransformStats.gather(gmm, undo(features), gaussian_posteriors(gmm, features, states))
-            found[frames.start] = _ESTIMATOR.matrix(self.prior, stats)
+            found[frames.start] = TRAINING_FMLLR.matrix(self.prior, stats)
             chunk.features[frames] = Affine(found[frames.start]).after(undo)(chunk.features[frames])
         return found
 

@@ -6,9 +6,9 @@ from itertools import groupby, pairwise
 
 import numpy as np
 
-from voicefit.acoustic.context import ALONE, HMM_STATE, LEFT, PHONE, POSITION, RIGHT, ContextTree
+from voicefit.acoustic.context import HMM_STATE, LEFT, PHONE, POSITION, RIGHT, ContextTree
 from voicefit.acoustic.scorer import Likelihoods
-from voicefit.acoustic.topology import NOISE, SILENCE, Topology
+from voicefit.acoustic.topology import ALONE, NOISE, SILENCE, Topology
 from voicefit.base.arrays import Flags, Floats, Ints, offsets_of, run_starts
 from voicefit.features.front_end import Step, apply_steps
 from voicefit.search.aligner import align
@@ -42,7 +42,10 @@ class Chunk:
     def make_features(self, steps: tuple[Step, ...]) -> None:
         """Neighbouring frames are much alike, so warps in turn teach as much as a copy of the speech under each."""
         copies = zip(*((example.cepstra, *example.warped)[: self.turns] for example in self.examples), strict=True)
-        self.features, *others = (np.concatenate([apply_steps(steps, each) for each in copy]) for copy in copies)
+        self.features, *others = (
+            np.concatenate([apply_steps(steps, each.astype(np.float32, copy=False)) for each in copy])
+            for copy in copies
+        )
         for turn, features in enumerate(others, 1):
             self.features[turn :: self.turns] = features[turn :: self.turns]
 

@@ -95,7 +95,7 @@ def train_discriminative(trainer: Trainer, iterations: int) -> Gmm:
     for i in range(iterations):
 
         def gather(chunk: Chunk, gmm: Gmm = gmm, phase: int = i) -> Floats:
-            return _gather(gmm, bigram, phones, chunk.features, chunk.states, phase)
+            return _gather(gmm, bigram, phones, chunk.features, chunk.states, phase, trainer.acoustic_scale)
 
         gmm = extended_baum_welch(gmm, *np.split(trainer.workers.sum(gather, trainer.chunks), 2))
     # Noise is only ever a rival. It must give way in training, or every state broadens to compete with it; and it must
@@ -106,14 +106,18 @@ def train_discriminative(trainer: Trainer, iterations: int) -> Gmm:
     )
 
 
-def _gather(gmm: Gmm, bigram: StateBigram, phones: Ints, features: Floats, states: Ints, phase: int) -> Floats:
+def _gather(
+    gmm: Gmm, bigram: StateBigram, phones: Ints, features: Floats, states: Ints, phase: int, scale: float
+) -> Floats:
     """Each Gaussian's moments where the alignment outweighs its rivals, and then where they outweigh it."""
     scorer, found = GmmScorer(gmm), []
     for number, first in enumerate(range(0, len(states) - _STRIDE, _STRETCH)):
         frames = np.arange(first + (phase + number) % _STRIDE, min(first + _STRETCH, len(states)), _STRIDE)
         right, scores = states[frames], scorer.prepare(features[frames]).block(0, len(frames))
         scores -= scores.max(axis=1, keepdims=True)
-        scores = np.maximum(_ACOUSTIC_SCALE * scores, -25) - np.float32(_BOOST) * (phones == phones[right, None])
+        scores = np.maximum(_ACOUSTIC_SCALE * scale * scores, -25) - np.float32(_BOOST) * (
+            phones == phones[right, None]
+        )
         surplus = bigram.posteriors(np.exp(scores))
         surplus[np.arange(len(frames)), right] -= 1
         surplus[(right < 0) | (phones[right] == NOISE)] = 0  # what was said there is unknown

@@ -9,6 +9,7 @@ from voicefit.base.errors import VoicefitError
 from voicefit.base.workers import Workers
 from voicefit.corpus.utterance import Utterance
 from voicefit.features.front_end import FrontEnd
+from voicefit.features.widening import is_narrow
 from voicefit.language.lexicon import Lexicon
 from voicefit.language.pronouncing import SpokenWord, spell_out
 
@@ -22,6 +23,8 @@ class Example:
     words: list[SpokenWord]
     cepstra: Floats  # normalised
     warped: tuple[Floats, ...] = ()  # the same, as other vocal tracts would give them
+    utterance: Utterance | None = None
+    narrow: bool = False
 
 
 def read_examples(
@@ -32,7 +35,8 @@ def read_examples(
     def read(utterance: Utterance) -> Example:
         words, audio = spell_out(lexicon, utterance.text(), guess=False), utterance.load(front_ends[0].framing.rate)
         cepstra, *warped = (front_end(audio) for front_end in front_ends)
-        return Example(utterance.name, utterance.speaker, words, cepstra, tuple(warped))
+        narrow = is_narrow(audio.samples, front_ends[0].framing.rate)
+        return Example(utterance.name, utterance.speaker, words, cepstra, tuple(warped), utterance, narrow)
 
     outcomes = list(workers.attempt(read, utterances))
     examples = [outcome for outcome in outcomes if isinstance(outcome, Example)]

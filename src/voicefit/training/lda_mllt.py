@@ -7,7 +7,7 @@ import numpy as np
 from voicefit.acoustic.posteriors import gaussian_posteriors
 from voicefit.acoustic.statistics import sum_moments
 from voicefit.acoustic.transform_stats import TransformStats
-from voicefit.base.arrays import Floats
+from voicefit.base.arrays import Floats, Ints
 from voicefit.features.front_end import Step
 from voicefit.features.steps import Project, Splice
 from voicefit.training.chunks import Chunk
@@ -20,9 +20,11 @@ _MLLT_FRAMES = 150_000
 _MLLT_SWEEPS = 50
 
 
-def train_lda_mllt(trainer: Trainer, states: int, gaussians: int, dim: int, is_last: bool) -> tuple[Step, ...]:
+def train_lda_mllt(
+    trainer: Trainer, states: int, gaussians: int, dim: int, is_last: bool, splice: Splice
+) -> tuple[Step, ...]:
     """Returns the steps that make the new features from normalised cepstra."""
-    projection = _lda(trainer, dim)
+    projection = _lda(trainer, dim, splice)
     every = 1 + sum(int(chunk.speech().sum()) for chunk in trainer.chunks) // _MLLT_FRAMES
 
     def gather(chunk: Chunk) -> TransformStats:
@@ -36,7 +38,7 @@ def train_lda_mllt(trainer: Trainer, states: int, gaussians: int, dim: int, is_l
         trainer.gmm = replace(trainer.gmm, means=rotation(trainer.gmm.means))
         trainer.workers.each(lambda chunk: setattr(chunk, "features", rotation(chunk.features)), trainer.chunks)
 
-    trainer.workers.each(lambda chunk: chunk.make_features((Splice(), Project(projection))), trainer.chunks)
+    trainer.workers.each(lambda chunk: chunk.make_features((splice, Project(projection))), trainer.chunks)
     trainer.start_from_alignment(grow_tree(trainer.chunks, trainer.topology, states))
     trainer.train(_SCHEDULE, max(states, gaussians * 2 // 3), rotate)
     if is_last:
@@ -44,24 +46,28 @@ def train_lda_mllt(trainer: Trainer, states: int, gaussians: int, dim: int, is_l
         trainer.realign()
         trainer.start_from_alignment(grow_tree(trainer.chunks, trainer.topology, states))
         trainer.train(_FINAL_SCHEDULE, gaussians, rotate)
-    return Splice(), Project(projection)
+    return splice, Project(projection)
 
 
-def _lda(trainer: Trainer, dim: int) -> Floats:
-    """The directions that best part the tied states, scaled to unit variance within a state."""
-
+def _lda(trainer: Trainer, dim: int, splice: Splice) -> Floats:
     def gather(chunk: Chunk) -> Floats:
-        """The rows of Σ x xᵀ, then a row of (Σ x, count) for each state."""
-        chunk.make_features((Splice(),))
+        chunk.make_features((splice,))
         speech = np.flatnonzero(chunk.speech())
         frames, chunk.features = chunk.features[speech], chunk.features[:0].copy()
-        width = frames.shape[1]
-        moments = sum_moments(frames, np.arange(len(speech)), chunk.states[speech], np.ones(len(speech)), states)
-        scatter = np.pad(frames.astype(np.float64).T @ frames, ((0, 0), (0, 1)))
-        return np.vstack([scatter, moments[:, [*range(width), -1]]])
+        return class_moments(frames, chunk.states[speech], trainer.tree.states)
 
-    states = trainer.tree.states
-    stats = trainer.workers.sum(gather, trainer.chunks)
+    return best_directions(trainer.workers.sum(gather, trainer.chunks), trainer.tree.states, dim)
+
+
+def class_moments(frames: Floats, states: Ints, count: int) -> Floats:
+    """The rows of Σ x xᵀ, then a row of (Σ x, count) for each state."""
+    moments = sum_moments(frames, np.arange(len(frames)), states, np.ones(len(frames)), count)
+    scatter = np.pad(frames.astype(np.float64).T @ frames, ((0, 0), (0, 1)))
+    return np.vstack([scatter, moments[:, [*range(frames.shape[1]), -1]]])
+
+
+def best_directions(stats: Floats, states: int, dim: int) -> Floats:
+    """Those that best part the tied states, scaled to unit variance within a state."""
     return discriminant(stats[:-states, :-1], stats[-states:, :-1], stats[-states:, -1])[:dim].astype(np.float32)
 
 

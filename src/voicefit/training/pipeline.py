@@ -1,6 +1,7 @@
 """Running a recipe's stages in order."""
 
 import logging
+import re
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -15,13 +16,15 @@ from voicefit.corpus.utterance import Utterance
 from voicefit.features.front_end import Analysis, FrontEnd, Step
 from voicefit.features.lpcc import Lpcc
 from voicefit.features.mfcc import Mfcc
+from voicefit.features.neural.encoder import Encoder
 from voicefit.features.normalise import Normalise
-from voicefit.features.steps import Deltas, DropLevel
+from voicefit.features.steps import Deltas, DropLevel, Splice
 from voicefit.language.lexicon import Lexicon, without_stress
 from voicefit.model.model import Acoustic, Model
 from voicefit.training.adaptive import train_adaptive, train_companion
 from voicefit.training.chunks import Chunk, make_chunks
 from voicefit.training.discriminative import moved_alike, train_discriminative
+from voicefit.training.encoded import switch_to_encoder
 from voicefit.training.examples import count_unknown_words, read_examples
 from voicefit.training.lda_mllt import train_lda_mllt
 from voicefit.training.monophones import finish_monophones, train_monophones
@@ -31,6 +34,7 @@ from voicefit.training.recipes import Recipe
 from voicefit.training.sgmm import SgmmTrainer
 from voicefit.training.triphones import finish_triphones, train_triphones
 from voicefit.training.viterbi import Trainer
+from voicefit.training.widening import train_widening
 
 log = logging.getLogger(__name__)
 
@@ -50,6 +54,13 @@ def train_model(
 ) -> Model:
     progress = _Progress()
     analysis, steps = _CEPSTRA[recipe.cepstra]
+    encoder = (
+        Encoder.named(recipe.encoder, tuple(map(int, re.findall(r"\d{1,3}", recipe.layers))))
+        if recipe.encoder
+        else None
+    )
+    if encoder:
+        encoder.load()  # before any long work
     front_end = FrontEnd(analysis, (Normalise(analysis.decibel, recipe.normalise_variance),))
     examples, errors = read_examples(utterances, [front_end, *_warped(front_end, recipe.warp)], lexicon, workers)
     for error in errors:
@@ -63,6 +74,8 @@ def train_model(
         "hours": round(front_end.framing.seconds(frames) / 3600, 2),
         "unknown_words": count_unknown_words(examples),
     }
+    if (narrow := sum(example.narrow for example in examples)) > len(examples) / 10:
+        about["telephone_utterances"] = narrow
     progress.say("features", ", ".join(f"{value} {name.replace('_', ' ')}" for name, value in about.items()))
 
     states, gaussians = recipe.sizes(frames)
@@ -81,8 +94,13 @@ def train_model(
         trainer.realign()
         for chunk in trainer.chunks:
             chunk.turns += len(examples[0].warped)
+        if encoder:
+            front_end = switch_to_encoder(trainer, analysis, encoder, recipe.hidden, recipe.encoder_size)
+            progress.say("encoder", f"layers {recipe.layers} of {encoder.name}")
+        trainer.acoustic_scale = recipe.acoustic_scale
         if recipe.lda:
-            steps = train_lda_mllt(trainer, states, gaussians, recipe.dim, is_last=recipe.last_stage == "lda-mllt")
+            splice, is_last = Splice(recipe.splice, recipe.splice_stride), recipe.last_stage == "lda-mllt"
+            steps = train_lda_mllt(trainer, states, gaussians, recipe.dim, is_last, splice)
         else:
             workers.each(partial(Chunk.make_features, steps=steps), trainer.chunks)
             finish_triphones(trainer, states, gaussians)
@@ -93,13 +111,23 @@ def train_model(
     if left_out := [name for chunk in trainer.chunks for name in chunk.unaligned()]:
         log.warning("%d utterances did not align, and were left out: %s", len(left_out), " ".join(left_out[:10]))
     model = Model(front_end.then(*steps), trainer.topology, trainer.tree, plain, adaptive, lexicon, about=about)
+    model = replace(model, acoustic_scale=recipe.acoustic_scale, auto=recipe.auto)
     if recipe.weigh_pronunciations:
         model = replace(model, reading_costs=pronunciation_costs(trainer))
     if not recipe.sgmm:
         model = with_mllr_priors(model, trainer)
     model = with_transform_priors(model, trainer, target, prior)
     progress.say("priors", "how the speakers differ")
-    return replace(model, search=model.search.overridden(lm_weight=recipe.lm_weight, beam=recipe.beam))
+    if recipe.telephone:
+        widening = train_widening(
+            model.front_end, [e.utterance for e in examples if e.utterance and not e.narrow], workers
+        )
+        model = replace(model, front_end=replace(model.front_end, widening=widening))
+        progress.say("telephone", "how to restore the band")
+    return replace(
+        model,
+        search=model.search.overridden(lm_weight=recipe.lm_weight, beam=recipe.beam, word_penalty=recipe.word_penalty),
+    )
 
 
 def _last_stages(

@@ -17,8 +17,8 @@ from voicefit.training.adaptive import SpeakerTransforms
 from voicefit.training.chunks import Chunk
 from voicefit.training.viterbi import Trainer
 
-_FRAMES_A_SPEAKER = 6000
-_BASIS_UTTERANCES = 600
+FRAMES_A_SPEAKER = 6000
+BASIS_UTTERANCES = 600
 
 
 def with_mllr_priors(model: Model, trainer: Trainer) -> Model:
@@ -28,7 +28,7 @@ def with_mllr_priors(model: Model, trainer: Trainer) -> Model:
     def moves(chunk: Chunk) -> list[Floats]:
         return [
             speaker_move(model, GmmStats.gather(trainer.gmm, x, gaussian_posteriors(trainer.gmm, x, states)))
-            for _, x, states in chunk.speaker_samples(_FRAMES_A_SPEAKER)
+            for _, x, states in chunk.speaker_samples(FRAMES_A_SPEAKER)
         ]
 
     return with_directions(model, [move for some in trainer.workers.map(moves, trainer.chunks) for move in some])
@@ -48,7 +48,7 @@ def with_transform_priors(model: Model, trainer: Trainer, target: Gmm, prior: Tr
 
 def _basis(trainer: Trainer, target: Gmm) -> TransformBasis:
     """Each utterance counts as a speaker. The trainer's Gaussians, which match `target`'s, share out its frames."""
-    every = 1 + sum(len(chunk.examples) for chunk in trainer.chunks) // _BASIS_UTTERANCES
+    every = 1 + sum(len(chunk.examples) for chunk in trainer.chunks) // BASIS_UTTERANCES
 
     def gradients(chunk: Chunk) -> list[Floats]:
         states, found = chunk.speech_states(), []

@@ -7,8 +7,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from voicefit.acoustic.context import ALONE, HMM_STATE, LAST, PHONE, POSITION
-from voicefit.acoustic.topology import SILENCE
+from voicefit.acoustic.context import HMM_STATE, PHONE, POSITION
+from voicefit.acoustic.topology import ALONE, LAST, SILENCE
 from voicefit.base.arrays import offsets_of
 from voicefit.language.pronouncing import SpokenWord
 from voicefit.language.text import fold

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from voicefit.base.errors import UsageError
-from voicefit.base.files import PathLike, read_text
+from voicefit.base.files import MB, PathLike, read_text
 from voicefit.base.settings import with_settings
 from voicefit.training.sgmm import SgmmSizes
 
@@ -14,7 +14,17 @@ _GAUSSIANS_A_STATE = 7
 _MOST_GAUSSIANS = 40_000
 _FRAMES_A_SHARED_GAUSSIAN = 2000
 _FRAMES_A_SUBSTATE = 200
-_LIMITS = {"warp": 0.3, "shared_gaussians": 2000, "substates": 100_000, "adaptive_rounds": 5, "discriminative": 50}
+_LIMITS = {
+    "warp": 0.3,
+    "shared_gaussians": 2000,
+    "substates": 100_000,
+    "adaptive_rounds": 5,
+    "discriminative": 50,
+    "splice": 5,
+    "hidden": 4096,
+    "splice_stride": 4,
+    "acoustic_scale": 10,
+}
 
 
 @dataclass(frozen=True)
@@ -28,6 +38,7 @@ class Recipe:
     normalise_variance: bool = False
     share_stress: bool = True  # labels that differ only in a final digit share a phone
     lm_weight: float | None = None  # None is the usual weight
+    word_penalty: float | None = None
     beam: float | None = None
     lda: bool = True  # without it, every stage trains on cepstra and their deltas
     dim: int = 40  # after LDA
@@ -35,6 +46,15 @@ class Recipe:
     adaptive_rounds: int = 1
     discriminative: int = 0  # iterations of boosted MMI
     weigh_pronunciations: bool = False  # by how often training heard each
+    telephone: bool = False  # also learn to restore the band that a telephone cuts
+    encoder: str = ""  # a wav2vec 2.0 encoder's name or folder; its outputs replace the cepstra after the triphones
+    layers: str = "6, 8, 10"
+    hidden: int = 512  # units of a perceptron on those layers; 0 for none
+    encoder_size: int = 96  # dimensions kept, before splicing
+    splice: int = 3  # frames on each side, before LDA
+    splice_stride: int = 1
+    acoustic_scale: float = 1.0
+    auto: str = ""  # the chain that the model's `auto` stands for, if not the usual one
     sgmm: bool = False  # end with an SGMM, on the last stage's states and features
     substates: int | None = None
     shared_gaussians: int | None = None
@@ -54,6 +74,9 @@ class Recipe:
             "substates",
             "shared_gaussians",
             "vector_size",
+            "encoder_size",
+            "splice_stride",
+            "acoustic_scale",
         ):
             if getattr(self, name) == 0:
                 raise UsageError(f"{name} must be above 0.")
@@ -68,6 +91,10 @@ class Recipe:
             )
         if self.warp and (self.cepstra == "lpcc" or self.last_stage == "monophones"):
             raise UsageError("a warp needs MFCCs and a stage past monophones.\nSet warp = 0.")
+        if self.telephone and (self.encoder or self.cepstra == "lpcc"):
+            raise UsageError("only MFCCs can be restored from a telephone's band.\nSet telephone = false.")
+        if self.encoder and (self.warp or not self.lda or self.cepstra == "lpcc" or self.last_stage == "monophones"):
+            raise UsageError("an encoder needs MFCCs, LDA and no warp.\nStart from the recipe wav2vec2.")
         if self.states and self.last_stage == "monophones":
             raise UsageError("monophones have no tied states to count.\nSet gaussians alone.")
         if self.states and self.gaussians and self.gaussians < self.states:
@@ -99,6 +126,18 @@ RECIPES = {
     "triphone": Recipe(),
     "lda-mllt": Recipe(last_stage="lda-mllt"),
     "sgmm": Recipe(last_stage="lda-mllt", sgmm=True, warp=0.12, lm_weight=12.0),
+    "wav2vec2": Recipe(
+        last_stage="lda-mllt",
+        encoder="facebook/wav2vec2-base-960h",
+        splice=1,
+        splice_stride=3,
+        dim=60,
+        acoustic_scale=0.2,
+        weigh_pronunciations=True,
+        lm_weight=15.0,
+        word_penalty=0.0,
+        auto="tree-map:gaussian=40,state=100,hmm_state=100,phone=100",
+    ),
     "monophone-lpcc": Recipe(cepstra="lpcc", last_stage="monophones", lm_weight=6.5),
 }
 
@@ -109,8 +148,8 @@ def find_recipe(name: PathLike, **sizes: int | None) -> Recipe:
     base = str(name)
     if Path(name).suffix.lower() == ".toml":
         try:
-            settings = tomllib.loads(read_text(name))
-        except tomllib.TOMLDecodeError as error:
+            settings = tomllib.loads(read_text(name, MB))
+        except (ValueError, RecursionError) as error:
             raise UsageError(f"{name} is not valid TOML: {error}.") from error
         base = str(settings.pop("base", "default"))
     if base not in RECIPES:

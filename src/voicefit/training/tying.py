@@ -8,21 +8,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from voicefit.acoustic.context import (
-    ALONE,
-    FIRST,
-    HMM_STATE,
-    LAST,
-    LEFT,
-    PHONE,
-    POSITION,
-    POSITIONS,
-    RIGHT,
-    ContextTree,
-    monophone_tree,
-)
+from voicefit.acoustic.context import HMM_STATE, LEFT, PHONE, POSITION, RIGHT, ContextTree, monophone_tree
 from voicefit.acoustic.statistics import sum_moments
-from voicefit.acoustic.topology import NOISE, SILENCE, Topology
+from voicefit.acoustic.topology import ALONE, FIRST, LAST, NOISE, POSITIONS, SILENCE, Topology
 from voicefit.base.arrays import Flags, Floats, Ints, group_offsets
 from voicefit.training.chunks import Chunk
 

@@ -9,6 +9,7 @@ from voicefit.acoustic.context import HMM_STATE, PHONE, ContextTree
 from voicefit.acoustic.gmm import Gmm
 from voicefit.acoustic.gmm_scorer import GmmScorer
 from voicefit.acoustic.posteriors import gaussian_posteriors
+from voicefit.acoustic.scorer import Scaled
 from voicefit.acoustic.statistics import GmmStats, sum_moments
 from voicefit.acoustic.topology import NOISE, Topology
 from voicefit.base.arrays import Floats, Ints
@@ -41,6 +42,7 @@ class Trainer:
     tree: ContextTree
     gmm: Gmm
     variance_prior: float = 10.0
+    acoustic_scale: float = 1.0
     log_likelihood: float = 0.0  # a frame, in the last iteration
 
     def start_from_alignment(self, tree: ContextTree) -> None:
@@ -59,7 +61,12 @@ class Trainer:
         scorer = GmmScorer(self.gmm)
 
         def realign(chunk: Chunk) -> None:
-            chunk.realign(self.topology, self.tree, lambda frames: scorer.prepare(chunk.features[frames]), beams)
+            chunk.realign(
+                self.topology,
+                self.tree,
+                lambda frames: Scaled(scorer.prepare(chunk.features[frames]), self.acoustic_scale),
+                beams,
+            )
 
         self.workers.each(realign, self.chunks)
         self._require_alignment()

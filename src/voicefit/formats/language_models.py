@@ -1,4 +1,4 @@
-"""A language model from a file: ARPA, or plain text to count."""
+"""A language model from a file: ARPA, Sphinx's binary, or plain text to count."""
 
 import re
 from pathlib import Path
@@ -8,6 +8,7 @@ import numpy as np
 from voicefit.base.arrays import offsets_of
 from voicefit.base.errors import VoicefitError
 from voicefit.base.files import PathLike, read_text
+from voicefit.formats.sphinx.trie import read_trie
 from voicefit.language.arpa import parse_arpa
 from voicefit.language.counting import count_ngram
 from voicefit.language.ngram import Ngram
@@ -20,6 +21,8 @@ _ORDER = 3
 
 def read_language_model(path: PathLike, language: str) -> tuple[Ngram, bool]:
     """The n-gram, and whether it was counted from text, with its numbers read in `language`."""
+    if Path(path).suffix.lower() in (".bin", ".dmp"):
+        return read_trie(path), False
     text = read_text(path)
     if _ARPA.search(text) or ".arpa" in Path(path).suffixes:
         return parse_arpa(text, path), False

@@ -1,0 +1,1 @@
+"""Kaldi's models, which the Montreal Forced Aligner's are too."""
