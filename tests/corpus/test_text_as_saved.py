@@ -10,6 +10,8 @@ from voicefit.language.pronouncing import spell_out
 from voicefit.search.forced import Transcript
 
 TABLES = {
+    "e.json": '[\n{"path": "wav/café 1.wav", "text": "Hello, there", "speaker": "미나"},\n'
+    '{"path": "wav/b.wav", "text": "Bye", "speaker": "jo"}]',
     "a.csv": 'audio,text,speaker\nwav/café 1.wav,"Hello, there",미나\nwav/b.wav,Bye,jo\n',
     "b.CSV": "\ufeffMy audio list;;\r\n;;\r\nSpeaker ID;File Name;TRANSCRIPT\r\n"
     "미나;wav\\café 1.wav;Hello, there\r\n;;\r\njo; wav/b.wav ;Bye",
@@ -47,6 +49,7 @@ def test_quotes_in_a_tsv_swallow_no_rows(tmp_path):
     "typed",
     [
         "\ufeff“Don’t RE-ENTER,”\r\nsaid   Zoe [laughter]…\r\n",
+        "\x1b[32mDon't\x1b[0m re-enter,said Zoe!((sigh))",
         "don't re\u2011enter \u2013 said\u00a0zoe <unk>",
         "Don\u00b4t re-en\u00adter\u200b; said\u2014zoe. {NS}",
     ],

@@ -13,7 +13,7 @@ from typing import BinaryIO
 import numpy as np
 import soundfile
 
-from voicefit.base.arrays import Floats
+from voicefit.base.arrays import Floats, Records
 from voicefit.base.errors import VoicefitError
 from voicefit.base.files import PathLike, reason
 
@@ -126,7 +126,7 @@ def _from_container(path: PathLike, span: Span) -> Iterator[tuple[Floats, int]]:
             length = stream.duration * tick if stream.duration and "mov" in box.format.name else math.inf
             for frame in box.decode(stream):
                 at = round(((frame.pts or 0) - origin) * tick * frame.rate) if at is None else at
-                samples: Floats = np.hstack([each.to_ndarray() for each in floats.resample(frame)]).T
+                samples: Records = np.hstack([each.to_ndarray() for each in floats.resample(frame)]).T
                 first, stop = (round(min(time * frame.rate, 2**62)) - at for time in (span[0], min(span[1], length)))
                 if stop <= 0:
                     return

@@ -7,6 +7,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import reduce
 from pathlib import Path
@@ -105,14 +106,19 @@ def _columns(headings: Iterable[str]) -> dict[str, int]:
 
 
 def _json_rows(text: str) -> Iterator[Row]:
-    for number, line in enumerate(text.split("\n"), 1):
+    lines = text.split("\n")
+    if text.lstrip().startswith("["):  # one list, whose items count as the lines
+        with suppress(ValueError, RecursionError):
+            lines = list(map(json.dumps, json.loads(text)))
+    for number, line in enumerate(lines, 1):
         try:
             if line.strip():
                 record = json.loads(line)
                 cells = ["" if value is None else str(value).strip() for value in record.values()]
+                require(b"\0" not in "".join(cells).encode(), "not text")
                 yield number, {column: cells[at] for column, at in _columns(record).items()}
         except (ValueError, AttributeError, RecursionError):
-            yield number, "it is not one JSON object"
+            yield number, "it is not one JSON object of plain text and numbers"
 
 
 def _table_rows(text: str, path: Path) -> Iterator[Row]:

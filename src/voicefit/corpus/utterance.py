@@ -50,8 +50,8 @@ class Utterance:
             raise VoicefitError(
                 self.fault
                 or f"{self.audio} has no transcript.\n"
-                "Put its words in a .txt, .lab, .TextGrid or .eaf file of the same name or, in a Kaldi data folder, in "
-                "`text`."
+                "Put its words in a .txt, .lab, .TextGrid or .eaf file of the same name, or in the `text` of its "
+                "manifest or Kaldi data folder."
             )
         return read_text(self.transcript, MOST_TYPED_BYTES) if isinstance(self.transcript, Path) else self.transcript
 

@@ -15,6 +15,8 @@ _PLAIN = str.maketrans("’‘ʼ\u00b4\u2010\u2011", "''''--", "\u00ad\u200b\u20
 _UNSEEN = {code: plain for code, plain in _PLAIN.items() if plain != ord("'")}
 _MARK = r"\[[^\[\]\n]*\]|<[^<>\s]*>|\{[^{}\n]*\}|\(\([^()\n]*\)\)"
 _TOKEN = re.compile(rf"{_MARK}|(?:[$£€][\d,.]*\d\s(?={SCALES})|(?!{_MARK})[^\s—–…])+", re.IGNORECASE)
+# A typed dash, a terminal's codes, and punctuation between words that lacks its space.
+_BREAK = re.compile(r"--|\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f]|(?<=[^\W\d][,;!?])(?=[\"“]?[^\W\d])")
 _BRACKETS = ("[]", "<>", "{}")
 _SPOKEN_SIGNS = "%&#@"  # filed under punctuation by Unicode, but read aloud
 
@@ -42,7 +44,7 @@ def trim(token: str, keep: str = "") -> str:
 
 def tokens(text: str) -> list[str]:
     """Words and marks, with their punctuation still on."""
-    return [token for token in _TOKEN.findall(text.translate(_UNSEEN).replace("--", " ")) if trim(token)]
+    return [token for token in _TOKEN.findall(_BREAK.sub(" ", text.translate(_UNSEEN))) if trim(token)]
 
 
 def plain_words(text: str, like: Sequence[str] = (), language: str = "en") -> list[str]:
