@@ -7,7 +7,7 @@ import numpy as np
 import soundfile
 import soxr
 
-from voicefit.training.widening import through_a_line
+from voicefit.training.restoring import through_a_line
 
 RATE = 16000
 Saver = Callable[[Path, np.ndarray], Path]

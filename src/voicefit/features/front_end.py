@@ -16,8 +16,8 @@ from voicefit.features.mfcc import Mfcc
 from voicefit.features.neural.encoder import Encoder
 from voicefit.features.normalise import Normalise, lean
 from voicefit.features.pauses import LONGEST_WHOLE, cut_up, steady_frames
+from voicefit.features.restoring import Restorer, is_coarse, is_narrow
 from voicefit.features.steps import Deltas, Differences, DropLevel, Perceptron, Project, Splice
-from voicefit.features.widening import Widening, is_narrow
 
 Analysis = Mfcc | HertzMfcc | Lpcc
 Step = Normalise | DropLevel | Deltas | Differences | Splice | Project
@@ -51,10 +51,13 @@ class FrontEnd:
     analysis: Analysis
     steps: tuple[Step, ...]
     encoder: Encoder | None = None  # if so, the steps work on its outputs, and the analysis only finds pauses
-    widening: Widening | None = None
+    widening: Restorer | None = None  # for a telephone's band
+    smoothing: Restorer | None = None  # for 8-bit samples
 
     def __post_init__(self) -> None:
-        require(not (self.encoder or self.widening) or isinstance(self.analysis, Mfcc), "bad front end")
+        require(
+            not (self.encoder or self.widening or self.smoothing) or isinstance(self.analysis, Mfcc), "bad front end"
+        )
         require(len(set(map(type, self.steps))) == len(self.steps) and all(map(callable, self.steps)), "bad steps")
 
     @property
@@ -77,7 +80,9 @@ class FrontEnd:
     @property
     def identity(self) -> "FrontEnd":
         """What a profile depends on."""
-        return replace(self, widening=None, encoder=self.encoder and replace(self.encoder, name="", cached=False))
+        return replace(
+            self, widening=None, smoothing=None, encoder=self.encoder and replace(self.encoder, name="", cached=False)
+        )
 
     def __call__(self, audio: Audio) -> Floats:
         """(frames, dim)."""
@@ -110,9 +115,10 @@ class FrontEnd:
         return Recording(last.name, last.seconds, features, steady, pieces, mean, narrow)
 
     def restored(self, samples: Floats, cepstra: Floats) -> tuple[Floats, bool]:
-        """`cepstra`, or for telephone speech what they would have been if that can be told; and whether it is such."""
+        """`cepstra`, or for harmed speech what they would have been; and whether it has only a telephone's band."""
         narrow = len(cepstra) > 0 and is_narrow(samples, self.framing.rate)
-        return self.widening(samples) if self.widening and narrow else cepstra, narrow
+        restorer = self.widening if narrow else self.smoothing if len(cepstra) and is_coarse(samples) else None
+        return restorer(samples) if restorer else cepstra, narrow
 
     def leaning(self, recording: Recording, usual: tuple[float, ...]) -> Recording:
         """A word's own mean is mostly its phones, so lean on the speaker's. The later steps are affine."""
@@ -154,4 +160,4 @@ def apply_steps(steps: tuple[Step, ...], frames: Floats) -> Floats:
     return frames
 
 
-FRONT_END_TYPES = (FrontEnd, Framing, Encoder, Widening, Perceptron, *get_args(Analysis), *get_args(Step))
+FRONT_END_TYPES = (FrontEnd, Framing, Encoder, Restorer, Perceptron, *get_args(Analysis), *get_args(Step))

@@ -9,7 +9,7 @@ from voicefit.base.errors import VoicefitError
 from voicefit.base.workers import Workers
 from voicefit.corpus.utterance import Utterance
 from voicefit.features.front_end import FrontEnd
-from voicefit.features.widening import is_narrow
+from voicefit.features.restoring import is_narrow
 from voicefit.language.lexicon import Lexicon
 from voicefit.language.pronouncing import SpokenWord, spell_out
 

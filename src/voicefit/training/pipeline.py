@@ -31,10 +31,10 @@ from voicefit.training.monophones import finish_monophones, train_monophones
 from voicefit.training.priors import with_mllr_priors, with_transform_priors
 from voicefit.training.pronunciations import pronunciation_costs
 from voicefit.training.recipes import Recipe
+from voicefit.training.restoring import with_restorers
 from voicefit.training.sgmm import SgmmTrainer
 from voicefit.training.triphones import finish_triphones, train_triphones
 from voicefit.training.viterbi import Trainer
-from voicefit.training.widening import train_widening
 
 log = logging.getLogger(__name__)
 
@@ -118,12 +118,10 @@ def train_model(
         model = with_mllr_priors(model, trainer)
     model = with_transform_priors(model, trainer, target, prior)
     progress.say("priors", "how the speakers differ")
-    if recipe.telephone:
-        widening = train_widening(
-            model.front_end, [e.utterance for e in examples if e.utterance and not e.narrow], workers
-        )
-        model = replace(model, front_end=replace(model.front_end, widening=widening))
-        progress.say("telephone", "how to restore the band")
+    if recipe.restore:
+        wideband = [example.utterance for example in examples if example.utterance and not example.narrow]
+        model = replace(model, front_end=with_restorers(model.front_end, wideband, workers))
+        progress.say("restoring", "telephone and 8-bit speech")
     return replace(
         model,
         search=model.search.overridden(lm_weight=recipe.lm_weight, beam=recipe.beam, word_penalty=recipe.word_penalty),

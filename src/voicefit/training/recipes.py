@@ -46,7 +46,7 @@ class Recipe:
     adaptive_rounds: int = 1
     discriminative: int = 0  # iterations of boosted MMI
     weigh_pronunciations: bool = False  # by how often training heard each
-    telephone: bool = False  # also learn to restore the band that a telephone cuts
+    restore: bool = False  # also learn to restore telephone and 8-bit speech
     encoder: str = ""  # a wav2vec 2.0 encoder's name or folder; its outputs replace the cepstra after the triphones
     layers: str = "6, 8, 10"
     hidden: int = 512  # units of a perceptron on those layers; 0 for none
@@ -91,8 +91,8 @@ class Recipe:
             )
         if self.warp and (self.cepstra == "lpcc" or self.last_stage == "monophones"):
             raise UsageError("a warp needs MFCCs and a stage past monophones.\nSet warp = 0.")
-        if self.telephone and (self.encoder or self.cepstra == "lpcc"):
-            raise UsageError("only MFCCs can be restored from a telephone's band.\nSet telephone = false.")
+        if self.restore and (self.encoder or self.cepstra == "lpcc"):
+            raise UsageError("only MFCCs can be restored.\nSet restore = false.")
         if self.encoder and (self.warp or not self.lda or self.cepstra == "lpcc" or self.last_stage == "monophones"):
             raise UsageError("an encoder needs MFCCs, LDA and no warp.\nStart from the recipe wav2vec2.")
         if self.states and self.last_stage == "monophones":

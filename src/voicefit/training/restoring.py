@@ -1,5 +1,8 @@
-"""Learning to restore a telephone's band, from wideband speech and the same speech as a line would carry it."""
+"""Learning to restore telephone and 8-bit speech, from good recordings and harmed copies of them."""
 
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from typing import cast
 
 import numpy as np
@@ -9,14 +12,15 @@ from voicefit.base.arrays import Floats
 from voicefit.base.errors import VoicefitError
 from voicefit.base.workers import Workers
 from voicefit.corpus.utterance import Utterance
-from voicefit.features.front_end import FrontEnd
+from voicefit.features.front_end import Analysis, FrontEnd
 from voicefit.features.mfcc import Mfcc
 from voicefit.features.normalise import Normalise
+from voicefit.features.restoring import Restorer, restorer_inputs
 from voicefit.features.steps import Perceptron, Project
-from voicefit.features.widening import Widening, in_context
 from voicefit.training.perceptron import fit_perceptron
 
 _NARROW = Mfcc(cepstra=18, bands=22, low_hz=60.0, high_hz=3800.0)
+_FINE = Mfcc(cepstra=23, dither=30.0)  # the floor keeps runs of zeros within reach
 _LINES = ((0, 4000), (0, 3700), (120, 3800), (300, 3400))  # pass bands, in hertz
 _MOST_UTTERANCES = 4000
 _FRAMES_AN_UTTERANCE = 300
@@ -37,18 +41,42 @@ def through_a_line(samples: Floats, low: float, high: float, companded: bool) ->
     return np.resize(soxr.resample(narrow, 8000, 16000), len(samples)).astype(np.float32)
 
 
-def train_widening(front_end: FrontEnd, utterances: list[Utterance], workers: Workers) -> Widening:
+def with_restorers(front_end: FrontEnd, utterances: list[Utterance], workers: Workers) -> FrontEnd:
     if not utterances:
-        raise VoicefitError("there is no wideband speech to learn a telephone's losses from.\nSet telephone = false.")
-    wide, normalise = front_end.analysis.analyser(), Normalise(_NARROW.decibel)
+        raise VoicefitError("there is no wideband speech to learn to restore.\nSet restore = false.")
+    train = partial(train_restorer, front_end.analysis, utterances, workers)
+    return replace(front_end, widening=train(_NARROW, _phoned, False), smoothing=train(_FINE, _coarsened, True))
+
+
+def _phoned(samples: Floats, rng: np.random.Generator) -> Floats:
+    return through_a_line(samples, *_LINES[rng.integers(len(_LINES))], rng.random() < 0.5)
+
+
+def _coarsened(samples: Floats, rng: np.random.Generator) -> Floats:
+    """Programs round, cut off, or dither."""
+    steps = samples * (127 * 5 ** -rng.random() / np.abs(samples).max())
+    offsets = [0.5, 0.0, rng.triangular(-0.5, 0.5, 1.5, len(steps))]
+    return (np.floor(steps + offsets[rng.integers(3)]) / 128).astype(np.float32)
+
+
+def train_restorer(
+    target: Analysis,
+    utterances: list[Utterance],
+    workers: Workers,
+    analysis: Mfcc,
+    harm: Callable[[Floats, np.random.Generator], Floats],
+    hears_level: bool,
+) -> Restorer:
+    normalise = Normalise(target.decibel)
 
     def pair(numbered: tuple[int, Utterance]) -> tuple[Floats, Floats, Floats]:
         rng, samples = np.random.default_rng(numbered[0]), numbered[1].load(16000).samples
-        cepstra = wide(samples)
-        narrow = _NARROW(through_a_line(samples, *_LINES[rng.integers(len(_LINES))], rng.random() < 0.5))
-        chosen, own = rng.permutation(len(cepstra))[:_FRAMES_AN_UTTERANCE], Normalise(front_end.analysis.decibel)
-        mean = cepstra[own.speech(cepstra)].mean(axis=0)
-        return in_context(normalise(narrow))[chosen].astype(np.float16), own(cepstra)[chosen], mean[None]
+        cepstra, rows = (
+            target.analyser()(samples),
+            restorer_inputs(analysis, analysis(harm(samples, rng)), hears_level)[0],
+        )
+        chosen, mean = rng.permutation(len(cepstra))[:_FRAMES_AN_UTTERANCE], cepstra[normalise.speech(cepstra)].mean(0)
+        return rows[chosen].astype(np.float16), normalise(cepstra)[chosen], mean[None]
 
     some = list(enumerate(utterances))[:: 1 + len(utterances) // _MOST_UTTERANCES]
     inputs, targets, means = map(np.concatenate, zip(*workers.map(pair, some), strict=True))
@@ -56,4 +84,4 @@ def train_widening(front_end: FrontEnd, utterances: list[Utterance], workers: Wo
     sizes = *_HIDDEN, len(spreads)
     *layers, last = fit_perceptron(inputs, sizes, lambda made, rows: made - targets[rows] / spreads, _EPOCHS).layers
     scaled = Project(spreads[:, None] * last.matrix, spreads * cast(Floats, last.offset))
-    return Widening(_NARROW, normalise, Perceptron((*layers, scaled)), means.mean(axis=0))
+    return Restorer(analysis, Perceptron((*layers, scaled)), means.mean(axis=0), hears_level)
