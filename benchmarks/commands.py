@@ -123,6 +123,15 @@ def accuracy() -> None:
     print(f"a new list of 500 is ready in {time.process_time() - started:.2f} s")
 
 
+def neural() -> None:
+    """The same cut words, with the other bundled model."""
+    other, tests = voicefit.Recognizer(voicefit.load_model("en-neural")), cut_words(recognizer, sentences)
+    own = {p.speaker: p for p in voicefit.adapt_speakers(other.model, given.corpora / "learners/enrol_10", check=False)}
+    listed = sorted({test.text() for test in tests})
+    right = [other.transcribe(u, own[u.speaker], grammar=listed, threshold=0).text == u.text() for u in tests]
+    print(f"en-neural with auto gets {100 * np.mean(right):.1f}% of the cut words right")
+
+
 def rejection() -> None:
     own_right = right_scores(ours("sentences", sentences, phrases, "auto"), sentences)
     their_right = right_scores(sphinx("sentences", sentences[::EVERY], phrases), sentences[::EVERY])
@@ -170,7 +179,7 @@ def plot(curves: dict[str, list[tuple[float, float]]]) -> str:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (accuracy, rejection)}
+    parts = {part.__name__: part for part in (accuracy, rejection, neural)}
     given, model = arguments(__doc__, list(parts), "corpora", "work"), voicefit.load_model()
     given.work.mkdir(parents=True, exist_ok=True)
     recognizer, sentences = voicefit.Recognizer(model), voicefit.read_corpus(given.corpora / "learners/eval")

@@ -14,6 +14,8 @@ from dataclasses import replace
 from pathlib import Path
 
 import voicefit
+from voicefit.acoustic.transform_priors import TransformBasis
+from voicefit.language.lexicon import Lexicon
 from voicefit.model.loading import DATA
 
 CREDITS = "speechocean762 and LibriSpeech (CC BY 4.0); AN4, CMUdict and PocketSphinx's trigram (BSD-style)"
@@ -28,6 +30,10 @@ def main(corpora: Path, cmudict: Path, name: Path = Path("en-us")) -> None:
     ]
     lm = corpora / "books" / "lm.arpa"
     model = voicefit.train(utterances, cmudict, recipe=Path(__file__).with_name(f"{name}.toml"), lm=lm)
+    if name.name == "en-neural":  # to keep it under 8 MB; it is given the words of en-us as it opens
+        basis = TransformBasis(model.priors["plain-transform-basis"].steps[:60])
+        model = replace(model, priors=model.priors | {"plain-transform-basis": basis})
+        model = replace(model, lexicon=Lexicon.of({"a": ["AH0"]}), language_model=None)
     replace(model, about=model.about | {"credits": CREDITS}).save(DATA / f"{name}.model")
 
 

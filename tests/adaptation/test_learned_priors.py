@@ -1,4 +1,4 @@
-from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -72,7 +72,7 @@ def test_the_estimate_goes_from_no_change_to_the_truth(rng, gmm, voice):
 
 def test_a_basis_puts_the_speakers_directions_first(rng, gmm, voice):
     gradients = np.array([gradient_at_identity(gmm, *spoken(rng, gmm, voice(), 500)) for _ in range(100)])
-    model, truth = replace(toy_model(rng), priors={"plain-transform-basis": learn_basis(gmm, gradients)}), voice()
+    model, truth = SimpleNamespace(priors={"plain-transform-basis": learn_basis(gmm, gradients)}), voice()
     stats = TransformStats.gather(gmm, *spoken(rng, gmm, truth, 2000))
     found = BasisFmllr(eta=3 / 2000).estimate(Adapted(model, "plain", gmm), stats).transform.matrix
     assert np.linalg.norm(found - truth) < 0.3 * np.linalg.norm(EYE - truth)

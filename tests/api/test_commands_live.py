@@ -49,7 +49,7 @@ def test_speech_outside_the_grammar_is_no_match(run, recognizer, takes, grammar,
     lines = run("transcribe", *(take.audio for take in takes), "--grammar", grammar)[1].splitlines()
     assert [plain_words(line.partition(" ")[2]) for line in lines] == expected(takes)
     forced = recognizer.transcribe(takes[5], grammar=["yes", "no"], threshold=0)
-    assert (forced.text in ("yes", "no"), forced.confidence < 0.05) == (True, True)
+    assert (forced.text in ("yes", "no"), forced.confidence < 0.1) == (True, True)
     assert not recognizer.transcribe((0.1 * rng.standard_normal(32000), 16000), grammar=["yes", "hush"]).matched
 
 

@@ -56,7 +56,7 @@ def test_an_omission_is_marked_and_guesses_can_be_corrected(run, study, corpus, 
     guesses.write_text("pleeze P L IY2 Z\n")
     assert run("align", study, "-o", out, "--extra-lexicon", guesses)[0] == 0
     assert [phone[2] for phone in open_textgrid(out / "one.TextGrid")["phones"][:4]] == ["P", "L", "IY2", "Z"]
-    assert re.fullmatch(r"pleeze P L IY2 Z\nconfrense\t.*\n", guesses.read_text())
+    assert re.fullmatch(r"#.*\nconfrense\t.*\n", guesses.with_name("more-guessed-words.txt").read_text())
 
 
 def test_overlapped_speech_is_left_out_of_an_enrolment(model, study):

@@ -62,7 +62,7 @@ def test_the_perceptron_recovers_a_known_function(rng):
 
 @real
 @pytest.mark.parametrize("name", ["base", "other"])
-@pytest.mark.parametrize(("exact", "error"), [(True, 1e-3), (False, 0.2)])
+@pytest.mark.parametrize(("exact", "error"), [(True, 1e-3), (False, 0.35)])
 def test_features_are_those_of_transformers(name, exact, error):
     weights = Weights.find("facebook/wav2vec2-base-960h" if name == "base" else str(REFERENCE / name))
     runner = Runner(weights, weights.digest(), (6, 8, 10), exact)

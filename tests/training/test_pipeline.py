@@ -33,7 +33,7 @@ def test_an_adaptive_sgmm_trains_on_plain_cepstra(corpus, lexicon, tmp_path):
 def test_a_pronunciation_that_is_never_said_costs_most(corpus, lexicon, tmp_path):
     (tmp_path / "lexicon.txt").write_text(f"{lexicon.read_text()}please K AA1 M AH0 N D UW1 S K\n")
     trained = voicefit.train(corpus, tmp_path / "lexicon.txt")
-    ways = [tuple(map(trained.topology.phone_of, labels)) for labels in trained.lexicon.pronounce("please")]
+    ways = [trained.topology.phones_of(labels) for labels in trained.lexicon.pronounce("please")]
     right, wrong = (trained.reading_costs.get(reading_name("please", phones), 0) for phones in ways)
     assert right == 0 < 1 < wrong
 

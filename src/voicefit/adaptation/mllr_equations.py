@@ -78,7 +78,10 @@ class Evidence:
 
     def projected(self, analysis: Floats) -> "Evidence":
         """The evidence of frames passed through P, with the correlations that P brings left out."""
-        return replace(self, residuals=self.residuals @ analysis.mT, variances=self.variances @ analysis.mT**2)
+        counts = self.counts[..., : analysis.shape[1]]  # they are all alike within a block
+        return replace(
+            self, counts=counts, residuals=self.residuals @ analysis.mT, variances=self.variances @ analysis.mT**2
+        )
 
 
 def _solve(systems: Floats, right: Floats) -> Floats:

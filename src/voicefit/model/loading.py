@@ -1,8 +1,9 @@
 """Opening models and profiles."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar, get_args
+from typing import TypeVar, cast, get_args
 
 from voicefit.acoustic.affine import Affine
 from voicefit.acoustic.context import Context
@@ -36,6 +37,9 @@ def load_either(path: PathLike) -> Model | Profile:
     content = read_archive(path, _STORED_TYPES)
     if not isinstance(content, Model | Profile):
         raise VoicefitError(f"{path} is not a voicefit model or profile.")
+    if Path(path).resolve() == (DATA / "en-neural.model").resolve():  # it shares these, to keep the package small
+        words = read_model(DATA / "en-us.model")
+        return replace(cast(Model, content), lexicon=words.lexicon, language_model=words.language_model)
     return content
 
 
