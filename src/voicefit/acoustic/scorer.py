@@ -26,9 +26,10 @@ class Scorer(Protocol):
 
 
 @dataclass(frozen=True)
-class Scaled:
+class Wrapped:
+    """Likelihoods that change others."""
+
     plain: Likelihoods
-    scale: float
 
     @property
     def frames(self) -> int:
@@ -37,6 +38,11 @@ class Scaled:
     @property
     def states(self) -> int:
         return self.plain.states
+
+
+@dataclass(frozen=True)
+class Scaled(Wrapped):
+    scale: float
 
     def block(self, start: int, stop: int, states: Ints | None = None) -> Floats:
         scores = self.plain.block(start, stop, states)

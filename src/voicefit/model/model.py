@@ -113,7 +113,11 @@ class Model:
 
     def listen(self, blocks: Iterable[Audio]) -> Recording:
         recording = self.front_end.listen(blocks)
-        if recording.narrow and not (self.front_end.widening or self.about.get("telephone_utterances")):
+        if (
+            recording.narrow
+            and recording.seconds > 1
+            and not (self.front_end.widening or self.about.get("telephone_utterances"))
+        ):
             log.warning(
                 "%s has only a telephone's band, which this model does not know. Expect many errors.", recording.name
             )

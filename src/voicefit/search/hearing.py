@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from voicefit.acoustic.scorer import Likelihoods, Scorer
+from voicefit.acoustic.scorer import Likelihoods, Scorer, Wrapped
 from voicefit.acoustic.topology import NOISE, SILENCE
 from voicefit.base.arrays import Flags, Floats, Ints
 from voicefit.base.kernels import kernel
@@ -89,20 +89,11 @@ class _Held:
 
 
 @dataclass(frozen=True)
-class _Amended:
-    plain: Likelihoods
+class _Amended(Wrapped):
     phones: Ints  # of each state
     steady: Flags
     filler: Floats | None = None  # of each frame
     worst: float = np.inf
-
-    @property
-    def frames(self) -> int:
-        return self.plain.frames
-
-    @property
-    def states(self) -> int:
-        return self.plain.states
 
     def block(self, start: int, stop: int, states: Ints | None = None) -> Floats:
         scores, phones = self.plain.block(start, stop, states), self.phones if states is None else self.phones[states]
