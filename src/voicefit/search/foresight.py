@@ -10,7 +10,7 @@ import numpy as np
 
 from voicefit.acoustic.context import PHONE, Context
 from voicefit.acoustic.topology import Topology
-from voicefit.base.arrays import Floats, Ints
+from voicefit.base.arrays import Floats, Ints, linked
 from voicefit.base.kernels import vector_kernel
 from voicefit.search.state_graph import StateGraph
 
@@ -32,11 +32,17 @@ class PhoneLoop:
         width, count = topology.width, topology.width * len(topology.phones)
         places = np.full(context.states, count + 1, np.int32)  # a state that the graph never uses leads nowhere
         phones = table[graph.rows, PHONE]
-        places[graph.nodes["state"][phones >= 0]] = (context.family_of(phones) * width + graph.hmm_states)[phones >= 0]
+        states, own = (
+            graph.nodes["state"][phones >= 0],
+            (context.family_of(phones) * width + graph.hmm_states)[phones >= 0],
+        )
+        merged = linked(own, states, count + 1)  # places that share a state are one, or some would have none
+        places[states] = merged[own]
         phone, i, j = np.nonzero(topology.transitions * (1 - np.eye(width, width + 1)))
         firsts = np.arange(0, count, width)
         sources = np.concatenate([np.full(len(firsts), count), phone * width + i])
-        return cls(places, sources, np.concatenate([firsts, np.where(j == width, count, phone * width + j)]), count)
+        targets = np.concatenate([firsts, np.where(j == width, count, phone * width + j)])
+        return cls(places, merged[sources], merged[targets], count)
 
     def foresee(self, scores: Floats, lm_weight: float) -> Floats:
         """(frames, states), each relative to the best state of the next frame."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from voicefit.acoustic.context import ContextTree
 from voicefit.acoustic.topology import FIRST, NOISE, NOISE_LABEL, POSITION_SUFFIXES, SILENCE_LABEL, Topology
-from voicefit.base.arrays import Floats, Ints
+from voicefit.base.arrays import Floats, Ints, linked
 from voicefit.base.errors import VoicefitError, require
 from voicefit.formats.binary import as_array, parsing
 from voicefit.formats.kaldi.features import front_end_of
@@ -111,17 +111,6 @@ def _used_states(tree: ContextTree, topology: Topology, pdfs: int) -> tuple[Cont
     states, numbers = np.unique(keys, return_inverse=True)
     references[leaves] = ~numbers
     kinds = np.unique([without_stress(_bare(name)) for name in topology.phones], return_inverse=True)[1]
-    families = _joined(np.append(phones[leaves], np.arange(len(kinds))), np.append(numbers, len(states) + kinds))
+    families = linked(np.append(phones[leaves], np.arange(len(kinds))), np.append(numbers, len(states) + kinds))
     roots, children = references[: tree.roots.size].reshape(tree.shape), references[tree.roots.size :].reshape(-1, 2)
     return replace(tree, roots=roots, children=children, families=families), states % pdfs
-
-
-def _joined(phones: Ints, ties: Ints) -> Ints:
-    """For each phone, the first that it is linked to by shared `ties`."""
-    families = np.arange(phones.max() + 1)
-    while True:
-        before, firsts = families.copy(), np.full(ties.max() + 1, len(families))
-        np.minimum.at(firsts, ties, families[phones])
-        np.minimum.at(families, phones, firsts[ties])
-        if np.array_equal(before, families):
-            return families
