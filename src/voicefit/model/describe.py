@@ -22,7 +22,7 @@ def _model(model: Model) -> dict[str, object]:
         "sample_rate": model.front_end.framing.rate,
         "front_end": [type(step).__name__.lower() for step in (model.front_end.analysis, *model.front_end.steps)],
         "encoder": encoder and {"name": encoder.name, "layers": str(list(encoder.layers)), "sha256": encoder.digest},
-        "restores_telephone_band": model.front_end.widening is not None,
+        "restores_telephone": model.front_end.widening is not None,
         "dimensions": model.plain.dim,
         "phones": list(model.topology.phones),
         "states": model.plain.states,
