@@ -11,7 +11,7 @@ from voicefit.language.text import plain_words
 @pytest.fixture(scope="session", autouse=True)
 def own_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("voicefit.base.cache.user_cache_path", lambda name: tmp_path_factory.getbasetemp() / name)
+        patch.setenv("VOICEFIT_CACHE", str(tmp_path_factory.getbasetemp() / "cache"))
         yield
 
 

@@ -103,7 +103,7 @@ def test_counted_ngrams_match_naive_kneser_ney(rng, order):
 
 
 def test_the_cache_is_keyed_by_content_and_survives_damage(tmp_path, monkeypatch):
-    monkeypatch.setattr("voicefit.base.cache.user_cache_path", lambda name: tmp_path)
+    monkeypatch.setenv("VOICEFIT_CACHE", str(tmp_path))
     made = []
 
     def doubled(number):

@@ -6,7 +6,7 @@ from toys import draw, random_gmm
 from voicefit.acoustic.gmm import Gmm
 from voicefit.acoustic.gmm_scorer import GmmScorer
 from voicefit.acoustic.statistics import sum_moments
-from voicefit.training.discriminative import StateBigram, extended_baum_welch
+from voicefit.training.discriminative import StateBigram, count_pairs, extended_baum_welch
 
 
 def test_the_rivals_posteriors_equal_a_sum_over_every_path(rng):
@@ -17,7 +17,7 @@ def test_the_rivals_posteriors_equal_a_sum_over_every_path(rng):
     likelihoods, steps, expected = rng.uniform(0.05, 1, (5, 3)).astype(np.float32), np.arange(5), np.zeros((5, 3))
     for path in product(range(3), repeat=5):
         expected[steps, path] += likelihoods[steps, path].prod() * moves[path[:-1], path[1:]].prod()
-    found = StateBigram.of([alignment], 3).posteriors(likelihoods)
+    found = StateBigram.of(count_pairs(alignment, 3), 3).posteriors(likelihoods)
     np.testing.assert_allclose(found, expected / expected.sum(axis=1, keepdims=True), atol=1e-4)
 
 

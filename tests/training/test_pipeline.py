@@ -8,12 +8,12 @@ from toys import ENROL
 import voicefit
 from voicefit.acoustic.topology import NOISE
 from voicefit.model.model import reading_name
-from voicefit.training import chunks
+from voicefit.training import examples
 
 
 @pytest.mark.parametrize("recipe", ["monophone-lpcc", "lda-mllt", "default", "sgmm"])
 def test_one_worker_or_two_train_the_same_model(corpus, lexicon, recipe, monkeypatch, caplog):
-    monkeypatch.setattr(chunks, "_CHUNK_FRAMES", 4000)
+    monkeypatch.setattr(examples, "_BATCH_FRAMES", 4000)
     with caplog.at_level(logging.INFO):
         one, two = (voicefit.train(corpus, lexicon, recipe=recipe, jobs=jobs) for jobs in (1, 2))
     assert one.fingerprint == two.fingerprint

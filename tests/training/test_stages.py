@@ -13,7 +13,7 @@ from voicefit.acoustic.transform_stats import TransformStats
 from voicefit.training.lda_mllt import discriminant
 from voicefit.training.mixtures import grow, reestimate
 from voicefit.training.recipes import Recipe, find_recipe
-from voicefit.training.tying import grow_tree
+from voicefit.training.tying import context_moments, grow_tree
 
 
 def test_splitting_and_em_recover_a_known_mixture(rng):
@@ -59,7 +59,7 @@ def test_the_tree_splits_where_context_matters(rng):
     coloured, final = (phone == 2) & (state == 0) & (left >= 4), (phone == 3) & (state == 2) & (position >= 2)
     features = rng.standard_normal((9000, 2)) + np.column_stack([5 * (phone >= 4), 3 * (coloured | final)])
     chunk = SimpleNamespace(contexts=contexts, lengths=np.ones(9000, int), features=features.astype(np.float32))
-    states = grow_tree([chunk], topology, 5 + 1 + 12 + 2).states_of(contexts)
+    states = grow_tree(context_moments(topology, chunk), topology, 5 + 1 + 12 + 2).states_of(contexts)
     classes = np.column_stack([phone, state, coloured, final])
     assert len(np.unique(np.column_stack([classes, states]), axis=0)) == len(set(states)) == 14
 

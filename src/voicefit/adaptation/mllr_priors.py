@@ -10,6 +10,7 @@ from voicefit.acoustic.topology import SILENCE
 from voicefit.adaptation.components import independent_components, learn_reduction, principal_components
 from voicefit.adaptation.mllr import Mllr
 from voicefit.adaptation.regression_tree import grow_regression_tree
+from voicefit.adaptation.transform_learning import thinned
 from voicefit.base.arrays import Floats
 from voicefit.model.changes import Adapted
 from voicefit.model.model import GaussianSet, Model, prior_name
@@ -43,7 +44,7 @@ def speaker_move(model: Model, stats: GmmStats) -> Floats:
 def with_directions(model: Model, moves: list[Floats]) -> Model:
     if not moves:
         return model
-    directions = principal_directions(np.array(moves), Adapted.unchanged(model).prior("pca-means", Reduction))
+    directions = principal_directions(np.array(thinned(moves)), Adapted.unchanged(model).prior("pca-means", Reduction))
     return replace(model, priors=model.priors | {prior_name("plain", "directions"): directions})
 
 

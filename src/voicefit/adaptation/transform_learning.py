@@ -12,6 +12,12 @@ from voicefit.base.arrays import Floats
 
 _PRIOR_RANK = 100
 _BASIS_RANK = 240
+_MOST_VOICES = 2000
+
+
+def thinned(voices: list[Floats]) -> list[Floats]:
+    """An even sample, enough to show how speakers differ."""
+    return voices[:: 1 + len(voices) // _MOST_VOICES]
 
 
 def _average_frame(gmm: Gmm) -> tuple[Floats, Floats, Floats]:
@@ -31,7 +37,7 @@ def learn_prior(gmm: Gmm, transforms: list[Floats]) -> TransformPrior:
     prior = flat_prior(gmm)
     if not transforms:
         return prior
-    white = np.array([prior.whitened(each - np.eye(*each.shape)).ravel() for each in transforms])
+    white = np.array([prior.whitened(each - np.eye(*each.shape)).ravel() for each in thinned(transforms)])
     variances, directions = _principal_axes(white, _PRIOR_RANK)
     return replace(prior, directions=directions.astype(np.float16), variances=variances)
 

@@ -7,8 +7,10 @@ from pathlib import Path
 from voicefit.adaptation.chains import parse_chain
 from voicefit.base.errors import UsageError, VoicefitError, stop_at
 from voicefit.base.files import PathLike
-from voicefit.base.workers import Workers, one_blas_thread
+from voicefit.base.progress import counted
+from voicefit.base.workers import one_blas_thread, open_workers
 from voicefit.corpus.reading import CorpusLike, by_speaker, read_corpus
+from voicefit.corpus.utterance import Utterance
 from voicefit.enrolment.enrol import Enroller
 from voicefit.model.loading import load_profile, profile_path
 from voicefit.model.model import Model
@@ -69,6 +71,7 @@ def adapt_speakers(
     check: bool = True,
     trust_transcripts: bool = False,
     jobs: int | None = None,
+    cluster: str | None = None,
     on_error: Callable[[VoicefitError], None] = stop_at,
 ) -> Iterator[Profile]:
     """As `adapt`, for each speaker of `corpus` in turn. `update` is a folder of profiles; a new speaker starts one."""
@@ -78,22 +81,31 @@ def adapt_speakers(
         on_error(VoicefitError(nobodys.fault))
     if update is not None and not Path(update).is_dir():
         raise UsageError(f"{update} is not a folder of profiles to update.\nMake one with adapt --keep.")
-    enroller = Enroller(model, check, trust_transcripts, on_error)
+    model.ready()
+    folder = None if update is None else Path(update)
 
-    def fit(name: str) -> Profile | None:
-        kept = None
-        if update is not None and (path := profile_path(update, name)).exists():
+    def fit(spoken: list[Utterance]) -> tuple[Profile | None, list[VoicefitError]]:
+        name, kept = spoken[0].speaker, None
+        if folder and (path := profile_path(folder, name)).exists():
             try:
                 kept = _kept(model, load_profile(path), str(path))
             except VoicefitError as error:
-                on_error(error)
-                return None
-        elif update is not None:
-            log.warning("%s has no profile for %s, who starts a new one.", update, name)
-        spec, earlier = _starting_point(method, keep or update is not None, kept)
-        return enroller.enrol(name, speakers[name], spec, earlier)
+                return None, [error]
+        elif folder:
+            log.warning("%s has no profile for %s, who starts a new one.", folder, name)
+        errors: list[VoicefitError] = []
+        enroller = Enroller(model, check, trust_transcripts, errors.append)
+        return enroller.enrol(name, spoken, *_starting_point(method, keep or bool(folder), kept)), errors
 
-    return filter(None, Workers(jobs).map(fit, speakers))
+    def profiles() -> Iterator[Profile]:
+        with open_workers(jobs, cluster) as workers:
+            for profile, errors in counted(workers.map(fit, speakers.values()), len(speakers), "enrolling"):
+                for error in errors:
+                    on_error(error)
+                if profile:
+                    yield profile
+
+    return profiles()
 
 
 def _kept(model: Model, profile: Profile, name: str) -> Kept:

@@ -5,11 +5,13 @@ import logging
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 from voicefit.adaptation.chains import COMPARED, expand_lists, kind_of, parse_chain
 from voicefit.base.errors import UsageError, VoicefitError, stop_at
 from voicefit.base.files import PathLike, write_text
+from voicefit.base.progress import counted
 from voicefit.base.workers import Workers
 from voicefit.corpus.reading import CorpusLike, read_corpus
 from voicefit.enrolment.enrol import Enroller
@@ -58,10 +60,8 @@ def compare(
             told.add(str(error))
             on_error(error)
 
-    results, enroller = [], Enroller(model, False, trust_transcripts, tell_once)
-    for result in workers.map(lambda trial: run_trial(enroller, network, conditions, trial), trials):
-        results.append(result)
-        log.info("compared %s (%d of %d)", result.speaker, len(results), len(trials))
+    run = partial(run_trial, Enroller(model, False, trust_transcripts, tell_once), network, conditions)
+    results = list(counted(workers.map(run, trials), len(trials), "comparing"))
     return summarise(model.fingerprint, tests is None, unit_of(network), conditions, results)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from voicefit.base.errors import UsageError
 from voicefit.base.files import PathLike
+from voicefit.features.neural.weights import place_of
 from voicefit.formats.language_models import read_language_model
 from voicefit.language.grammar import GrammarLike
 from voicefit.language.lexicon import read_lexicon
@@ -35,7 +36,9 @@ def load_model(
     if encoder is not None:
         if not (own := model.front_end.encoder):
             raise UsageError("this model has no encoder.")
-        model = replace(model, front_end=replace(model.front_end, encoder=replace(own, name=os.fspath(encoder))))
+        model = replace(
+            model, front_end=replace(model.front_end, encoder=replace(own, name=place_of(os.fspath(encoder))))
+        )
     if lexicon is not None:
         settings: dict[str, Any] = {"language": model.lexicon.language, "alphabet": model.lexicon.alphabet}
         model = replace(model, lexicon=replace(read_lexicon(lexicon, model.topology), **settings))

@@ -16,11 +16,15 @@ from voicefit.model.profile import Profile
 log = logging.getLogger(__name__)
 
 
-def enrolled_profiles(model: Model, utterances: list[Utterance], jobs: int | None) -> Callable[[str], Profile | None]:
+def enrolled_profiles(
+    model: Model, utterances: list[Utterance], jobs: int | None, cluster: str | None
+) -> Callable[[str], Profile | None]:
     """Each speaker's, from those of these utterances that have transcripts. The caller meets any bad file itself."""
     transcribed = [utterance for utterance in utterances if utterance.transcript is not None]
     made = (
-        adapt_speakers(model, transcribed, check=False, jobs=jobs, on_error=lambda error: None) if transcribed else ()
+        adapt_speakers(model, transcribed, check=False, jobs=jobs, cluster=cluster, on_error=lambda error: None)
+        if transcribed
+        else ()
     )
     return {profile.speaker: profile for profile in made}.get
 

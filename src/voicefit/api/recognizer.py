@@ -2,6 +2,8 @@
 
 import math
 import os
+from collections.abc import Callable
+from dataclasses import asdict
 from functools import lru_cache, partial
 from pathlib import Path
 
@@ -9,7 +11,7 @@ from voicefit.api.models import load_model
 from voicefit.api.stream import Stream
 from voicefit.base.errors import UsageError
 from voicefit.base.files import MOST_TYPED_BYTES, read_text
-from voicefit.base.workers import one_blas_thread
+from voicefit.base.workers import Resident, one_blas_thread
 from voicefit.corpus.audio import AudioLike, audio_blocks
 from voicefit.corpus.utterance import Utterance
 from voicefit.features.endpoints import DEFAULT_PAUSE
@@ -31,7 +33,7 @@ from voicefit.search.results import Result, Word
 _SCORERS_KEPT = _GRAMMARS_KEPT = 8
 
 
-class Recognizer:
+class Recognizer(Resident):
     """Loads once, and serves any number of profiles and threads. Settings left out are the model's own."""
 
     def __init__(
@@ -64,6 +66,9 @@ class Recognizer:
             return narrowed, build_network(narrowed, self.settings)
 
         self._scorer, self._under = scorer, under
+
+    def __reduce__(self) -> tuple[Callable[[Model], "Recognizer"], tuple[Model]]:
+        return partial(Recognizer, **asdict(self.settings), threshold=self.threshold), (self.model,)
 
     def prepare(self) -> Network:
         """Build the search network now. Otherwise the first transcription does; alignment needs none."""

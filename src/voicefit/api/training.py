@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from voicefit.base.errors import VoicefitError, stop_at
 from voicefit.base.files import PathLike
-from voicefit.base.workers import Workers, one_blas_thread
+from voicefit.base.workers import one_blas_thread, open_workers
 from voicefit.corpus.reading import CorpusLike, read_corpus
 from voicefit.corpus.utterance import Utterance
 from voicefit.formats.language_models import read_language_model
@@ -30,16 +30,17 @@ def train(
     states: int | None = None,
     gaussians: int | None = None,
     jobs: int | None = None,
+    cluster: str | None = None,
     on_error: Callable[[VoicefitError], None] = stop_at,
 ) -> Model:
-    """Train on transcribed speech. Progress goes to the `voicefit` logger.
+    """Train on transcribed speech. Progress goes to the `voicefit` logger. The same call resumes one that was killed.
 
     `lexicon` may be "graphemes", for letters as phones. Numbers are read in `language`, such as "ko"; left out, in
     English if the lexicon lists its numbers, and otherwise not at all.
 
     A file that cannot be read raises, unless `on_error` takes the error; training then goes on without it.
     """
-    chosen, workers = find_recipe(recipe, states=states, gaussians=gaussians), Workers(jobs)
+    chosen = find_recipe(recipe, states=states, gaussians=gaussians)
     require_language(language or "")
     utterances = read_corpus(corpus)
     is_spelled = str(lexicon) == "graphemes"
@@ -48,7 +49,7 @@ def train(
     words = replace(words, language=language)
     extra = None if extra_lexicon is None else read_lexicon(extra_lexicon)
     language_model, counted = (None, False) if lm is None else read_language_model(lm, language)
-    with one_blas_thread():
+    with open_workers(jobs, cluster) as workers, one_blas_thread():
         model = train_model(utterances, words + extra if extra else words, chosen, workers, on_error)
     if language_model:
         model = with_language_model(model, language_model, counted)

@@ -6,7 +6,8 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from functools import cache, reduce
+from functools import cache, partial, reduce
+from itertools import chain, islice
 from operator import add
 from typing import TypeVar
 
@@ -16,6 +17,8 @@ from voicefit.base.errors import UsageError, VoicefitError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_BRANCHES = 8
 
 _blas_lock = threading.Lock()
 _blas_users = 0
@@ -40,8 +43,15 @@ def one_blas_thread() -> Iterator[None]:
                 _blas_limit.close()
 
 
+class Resident:
+    """Marks what never changes and is large, so that a cluster is sent it once. It is told by its identity."""
+
+
 class Workers:
-    """`jobs` threads (default: one a core). With one job, all work stays on the caller's thread."""
+    """`jobs` threads (default: one a core). With one job, all work stays on the caller's thread.
+
+    Work must be a pure function of its item, as a cluster may run it anywhere, and more than once.
+    """
 
     def __init__(self, jobs: int | None = None) -> None:
         if jobs is not None and jobs < 1:
@@ -54,31 +64,69 @@ class Workers:
             if self.jobs == 1:
                 yield from map(work, items)
                 return
-            pending: deque[Future[Result]] = deque()
             executor = ThreadPoolExecutor(self.jobs)
             try:
-                for item in items:
-                    pending.append(executor.submit(work, item))
-                    if len(pending) > 3 * self.jobs:
-                        yield pending.popleft().result()
-                while pending:
-                    yield pending.popleft().result()
+                yield from in_order((executor.submit(work, item) for item in items), lambda: 3 * self.jobs)
             finally:
                 executor.shutdown(cancel_futures=True)
 
     def attempt(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result | VoicefitError]:
         """As `map`, but a bad item gives its error in place of a result, and the rest are still done."""
+        return self.map(partial(attempted, work), items)
 
-        def guarded(item: Item) -> Result | VoicefitError:
-            try:
-                return work(item)
-            except VoicefitError as error:
-                return error
+    def map_pinned(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """As `map`, for small results. An item goes to the machine that had its place last time, and has its files."""
+        return self.map(work, items)
 
-        return self.map(guarded, items)
+    def sum(self, work: Callable[[Item], Result], items: Iterable[Item], tick: Callable[[], None]) -> Result:
+        """Pinned, and added in a fixed tree. `tick` is called as each item is done."""
+        return tree_sum(ticking(self.map(work, items), tick), add_all)
 
-    def each(self, work: Callable[[Item], object], items: Iterable[Item]) -> None:
-        deque(self.map(work, items), maxlen=0)
+    def on_each_machine(self, work: Callable[[], None]) -> None:
+        work()
 
-    def sum(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Result:
-        return reduce(add, self.map(work, items))
+
+@contextmanager
+def open_workers(jobs: int | None, cluster: str | None) -> Iterator[Workers]:
+    if cluster is None:
+        yield Workers(jobs)
+        return
+    from voicefit.base.cluster import connected  # only now, as it imports Dask
+
+    with connected(cluster) as workers:
+        yield workers
+
+
+def attempted(work: Callable[[Item], Result], item: Item) -> Result | VoicefitError:
+    try:
+        return work(item)
+    except VoicefitError as error:
+        return error
+
+
+def in_order(futures: Iterable[Future[Result]], ahead: Callable[[], int]) -> Iterator[Result]:
+    pending: deque[Future[Result]] = deque()
+    for future in futures:
+        pending.append(future)
+        if len(pending) > ahead():
+            yield pending.popleft().result()
+    while pending:
+        yield pending.popleft().result()
+
+
+def ticking(items: Iterable[Item], tick: Callable[[], None]) -> Iterator[Item]:
+    for item in items:
+        tick()
+        yield item
+
+
+def add_all(parts: Iterable[Result]) -> Result:
+    return reduce(add, parts)
+
+
+def tree_sum(parts: Iterable[Result], total: Callable[[Iterable[Result]], Result]) -> Result:
+    """Neighbours are added first, so a cluster does most of it where the parts were made."""
+    rest = iter(parts)
+    sums = (total(chain([first], islice(rest, _BRANCHES - 1))) for first in rest)
+    head = deque(islice(sums, 2))
+    return head.pop() if len(head) == 1 else tree_sum(chain((head.popleft() for _ in range(2)), sums), total)

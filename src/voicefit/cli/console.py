@@ -1,19 +1,35 @@
 """Tables on standard output; progress, warnings and errors on standard error."""
 
 import logging
+import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from voicefit.base.errors import VoicefitError
 
-log = logging.getLogger("voicefit")
+if TYPE_CHECKING:
+    from voicefit.cli.bars import Bars
+
+log, _progress_log = logging.getLogger("voicefit"), logging.getLogger("voicefit.progress")
 
 
 class Console(logging.Handler):
     worst = logging.NOTSET
+    bars: "Bars | None" = None
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.is_terminal = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
 
     def emit(self, record: logging.LogRecord) -> None:
+        if self.is_terminal and (progress := getattr(record, "progress", None)):
+            from voicefit.cli.bars import Bars  # only now, as most calls end before they would show one
+
+            self.bars = self.bars or Bars()
+            self.bars.show(progress, record.getMessage())
+            return
         self.worst = max(self.worst, record.levelno)
         prefix = f"{record.levelname.lower()}: " if record.levelno > logging.INFO else ""
         print(prefix + record.getMessage().replace("\n", "\n" + " " * len(prefix)), file=sys.stderr, flush=True)
@@ -24,11 +40,15 @@ def logging_to_stderr() -> Iterator[Console]:
     console, level = Console(), log.level
     log.addHandler(console)
     log.setLevel(logging.INFO)
+    _progress_log.setLevel(logging.DEBUG if console.is_terminal else logging.NOTSET)
     try:
         yield console
     finally:
         log.removeHandler(console)
         log.setLevel(level)
+        _progress_log.setLevel(logging.NOTSET)
+        if console.bars:
+            console.bars.close()
 
 
 def print_table(rows: Sequence[Sequence[str]]) -> None:

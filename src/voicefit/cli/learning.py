@@ -11,6 +11,7 @@ from voicefit.cli.options import (
     BUNDLED,
     EVERY_TIER,
     OUTPUT,
+    Cluster,
     Corpus,
     ExtraLexicon,
     GrammarFile,
@@ -61,6 +62,7 @@ def adapt(
     tiers: TierChoice = EVERY_TIER,
     choice: ModelChoice = BUNDLED,
     jobs: Jobs = None,
+    cluster: Cluster = None,
 ) -> None:
     """Write a profile for each speaker, and say whether it helped. Audio with no transcript is recognised first.
 
@@ -86,7 +88,15 @@ def adapt(
     model = choice.load(lm, grammar)
     checks = {"check": not no_check, "trust_transcripts": trust_transcripts}
     profiles = voicefit.adapt_speakers(
-        model, tiers.read(corpus), method, keep=keep, update=update, **checks, jobs=jobs, on_error=report
+        model,
+        tiers.read(corpus),
+        method,
+        keep=keep,
+        update=update,
+        **checks,
+        jobs=jobs,
+        cluster=cluster,
+        on_error=report,
     )
     for profile in profiles:
         try:
@@ -133,6 +143,7 @@ def train(
     extra_lexicon: ExtraLexicon = None,
     tiers: TierChoice = EVERY_TIER,
     jobs: Jobs = None,
+    cluster: Cluster = None,
 ) -> None:
     """Train a model on transcribed speech.
 
@@ -165,6 +176,7 @@ def train(
         states=states,
         gaussians=gaussians,
         jobs=jobs,
+        cluster=cluster,
         on_error=report,
     )
     model.save(output)

@@ -37,6 +37,7 @@ COMMANDS: tuple[Callable[..., None], ...] = (
 )
 for rank, command in enumerate(COMMANDS):
     app.command(command, sort_key=rank)
+app.register_install_completion_command()
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -52,6 +53,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         except (CycloptsError, UsageError) as error:
             log.error("%s", error)
             return 2
+        except KeyboardInterrupt:
+            return 130
         except BrokenPipeError:  # the reader has all that it wants, as with `head`
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             return 1

@@ -19,6 +19,7 @@ Corpus = Annotated[
     Parameter(help="Audio files, folders of audio with same-named transcripts, manifests, or Kaldi data folders."),
 ]
 Jobs = Annotated[int | None, Parameter(help="Threads to use. The default is one for each core.")]
+Cluster = Annotated[str | None, Parameter(help="The address of a Dask scheduler, whose workers do the work.")]
 ProfileSource = Annotated[
     Path | None, Parameter(help="A profile for every speaker, or a folder that holds SPEAKER.profile for each.")
 ]

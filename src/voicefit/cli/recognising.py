@@ -13,6 +13,7 @@ from voicefit.cli.options import (
     BUNDLED,
     EVERY_TIER,
     OUTPUT,
+    Cluster,
     Corpus,
     Format,
     GrammarFile,
@@ -45,6 +46,7 @@ def transcribe(
     tiers: TierChoice = EVERY_TIER,
     choice: ModelChoice = BUNDLED,
     jobs: Jobs = None,
+    cluster: Cluster = None,
 ) -> None:
     """Print `UTTERANCE word word ...` for each recording.
 
@@ -85,7 +87,9 @@ def transcribe(
         for line in vocabulary_gaps(recognizer.model)[-1:]:
             log.info("%s", line)
     hear = partial(recognizer.transcribe, confidence=bool(target and target.has_confidence))
-    spoken = _batch(hear, utterances, profile_finder(recognizer.model, profile, utterances), jobs)
+    spoken = _batch(
+        "transcribing", hear, utterances, profile_finder(recognizer.model, profile, utterances), jobs, cluster
+    )
     if target:
         target.write(spoken, report)
     else:
@@ -105,6 +109,7 @@ def align(
     tiers: TierChoice = EVERY_TIER,
     choice: ModelChoice = BUNDLED,
     jobs: Jobs = None,
+    cluster: Cluster = None,
 ) -> None:
     """Write a TextGrid of words and phones for each recording, and print the stretches most worth checking.
 
@@ -127,11 +132,11 @@ def align(
     target.require_room(utterances, [*_files(profile), *vars(choice).values()])
     recognizer, review = voicefit.Recognizer(choice.load()), Review()
     if adapt:
-        profile_of = enrolled_profiles(recognizer.model, utterances, jobs)
+        profile_of = enrolled_profiles(recognizer.model, utterances, jobs, cluster)
     else:
         profile_of = profile_finder(recognizer.model, profile, utterances)
     spoken = _batch(
-        lambda utterance, own: recognizer.align(utterance, utterance.text(), own), utterances, profile_of, jobs
+        "aligning", lambda u, own: recognizer.align(u, u.text(), own), utterances, profile_of, jobs, cluster
     )
     written = target.write(review.noting(spoken), report)
     review.report_words(target, [choice.lexicon, choice.extra_lexicon])
@@ -149,15 +154,20 @@ def _files(profile: Path | None) -> list[Path | None]:
 
 
 def _batch(
+    label: str,
     work: Callable[["Utterance", "voicefit.Profile | None"], "voicefit.Result"],
     utterances: list["Utterance"],
     profile_of: Callable[[str], "voicefit.Profile | None"],
     jobs: int | None,
+    cluster: str | None,
 ) -> Iterator[tuple["Utterance", "voicefit.Result"]]:
-    from voicefit.base.workers import Workers
+    from voicefit.base.progress import counted
+    from voicefit.base.workers import open_workers
 
-    for outcome in Workers(jobs).attempt(lambda u: (u, work(u, profile_of(u.speaker))), utterances):
-        if isinstance(outcome, VoicefitError):
-            report(outcome)
-        else:
-            yield outcome
+    with open_workers(jobs, cluster) as workers:
+        outcomes = workers.attempt(lambda pair: work(*pair), ((u, profile_of(u.speaker)) for u in utterances))
+        for outcome, utterance in zip(counted(outcomes, len(utterances), label), utterances, strict=True):
+            if isinstance(outcome, VoicefitError):
+                report(outcome)
+            else:
+                yield utterance, outcome

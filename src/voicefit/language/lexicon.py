@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from voicefit.base.errors import VoicefitError, require
 from voicefit.base.files import PathLike, read_text
+from voicefit.base.workers import Resident
 from voicefit.language.text import fold, is_mark, trim
 
 log = logging.getLogger(__name__)
@@ -37,7 +38,7 @@ class Odds(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Lexicon:
+class Lexicon(Resident):
     """Held as text, because a model's lexicon is large and most commands need little of it."""
 
     text: NDArray[np.uint8]  # UTF-8 lines: a word, then each of its pronunciations, with tabs between

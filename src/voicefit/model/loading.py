@@ -25,7 +25,7 @@ DATA = Path(__file__).parent.parent / "data"
 BUNDLED_NAMES = ("en-us", "en-neural")
 
 # A file names these types and their fields, so renaming either changes the format.
-_STORED_TYPES = (
+STORED_TYPES = (
     *(Model, SearchSettings, Origin, Topology, *get_args(Context), Lexicon, Ngram, *FRONT_END_TYPES),
     *(Gmm, TiedGmm, Sgmm, Subspace, Background, *get_args(Prior)),
     *(Profile, Check, Kept, Speech, Affine, *get_args(Change)),
@@ -34,7 +34,7 @@ Stored = TypeVar("Stored", Model, Profile)
 
 
 def load_either(path: PathLike) -> Model | Profile:
-    content = read_archive(path, _STORED_TYPES)
+    content = read_archive(path, STORED_TYPES)
     if not isinstance(content, Model | Profile):
         raise VoicefitError(f"{path} is not a voicefit model or profile.")
     if Path(path).resolve() == (DATA / "en-neural.model").resolve():  # it shares these, to keep the package small

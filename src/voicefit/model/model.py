@@ -17,6 +17,7 @@ from voicefit.base.archive import digest, write_archive
 from voicefit.base.arrays import Ints, Records, are_finite
 from voicefit.base.errors import UsageError, require
 from voicefit.base.files import PathLike
+from voicefit.base.workers import Resident
 from voicefit.corpus.audio import Audio
 from voicefit.features.front_end import FrontEnd, Recording
 from voicefit.language.lexicon import Lexicon
@@ -67,7 +68,7 @@ class Origin:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Model:
+class Model(Resident):
     front_end: FrontEnd
     topology: Topology
     context: Context

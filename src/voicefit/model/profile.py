@@ -7,6 +7,7 @@ from typing import get_args
 from voicefit.base.archive import write_archive
 from voicefit.base.errors import VoicefitError, require
 from voicefit.base.files import PathLike
+from voicefit.base.workers import Resident
 from voicefit.model.changes import Adapted, Change
 from voicefit.model.model import GaussianSet, Model
 from voicefit.model.speech import Speech
@@ -42,7 +43,7 @@ class Kept:
 
 
 @dataclass(frozen=True, eq=False)
-class Profile:
+class Profile(Resident):
     speaker: str
     model_fingerprint: str
     gaussian_set: GaussianSet = "plain"

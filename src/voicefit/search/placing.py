@@ -11,6 +11,7 @@ import numpy as np
 
 from voicefit.acoustic.topology import NOISE, NOISE_LABEL
 from voicefit.base.arrays import Ints, Records
+from voicefit.base.progress import counted
 from voicefit.language.pronouncing import SpokenWord
 from voicefit.search.anchors import find_anchors
 from voicefit.search.forced import STAY, Transcript, require_room, unalignable
@@ -59,7 +60,8 @@ def _place_short(hearing: Hearing, words: list[SpokenWord]) -> Placing | None:
 def _place_long(hearing: Hearing, words: list[SpokenWord]) -> Placing | None:
     anchors, loose, parts = find_anchors(hearing, words), np.ones(len(words), bool), []
     loose[anchors["word"]] = False
-    for frames, numbers in _chunks(anchors, hearing.frames, len(words)):
+    chunks = list(_chunks(anchors, hearing.frames, len(words)))
+    for frames, numbers in counted(chunks, len(chunks), f"placing the words of {hearing.recording.name}"):
         some, unanchored = [words[number] for number in numbers], set(np.flatnonzero(loose[numbers]).tolist())
         part = _place_loosely(hearing, some, frames, unanchored, np.inf)
         if part.is_strained() or _departs(part, some):

@@ -6,6 +6,7 @@ import numpy as np
 
 from voicefit.acoustic.scorer import Likelihoods
 from voicefit.base.arrays import Floats
+from voicefit.base.progress import counted
 from voicefit.search.decoder import Decoding, decode
 from voicefit.search.goodness import probability
 from voicefit.search.hearing import Hearing
@@ -35,8 +36,8 @@ class Heard:
 
 def recognise_all(network: Network, hearing: Hearing, confidence: bool, rough: bool = False) -> list[Heard]:
     """Each piece of a recording in turn."""
-    words = []
-    for first, stop in hearing.recording.spoken_pieces:
+    words, pieces = [], hearing.recording.spoken_pieces
+    for first, stop in counted(pieces, len(pieces), f"hearing {hearing.recording.name}"):
         likelihoods = hearing.rough(first, stop) if rough else hearing.exact(np.arange(first, stop), hushed=True)
         heard = recognise(network, likelihoods, confidence)
         words += [replace(word, start=first + word.start, stop=first + word.stop) for word in heard]

@@ -21,19 +21,21 @@ _PAUSE_WEIGHT = 0.25  # pauses are many and alike, and would take too many of th
 
 
 def train_background(trainer: Trainer, gaussians: int, selected: int) -> Background:
-    gmm, frames = trainer.gmm, sum(len(chunk.states) for chunk in trainer.chunks)
-    state_counts = sum(
-        np.bincount(c.states[c.states >= 0], _frame_weights(c)[c.states >= 0], gmm.states) for c in trainer.chunks
-    )
-    background = _clustered(gmm, gmm.weights * (np.asarray(state_counts) + 1)[gmm.owners], gaussians)
+    gmm, frames = trainer.gmm, trainer.frames
+    background = _clustered(gmm, gmm.weights * (trainer.sum(_state_counts) + 1)[gmm.owners], gaussians)
     every = 1 + frames // (_FRAMES_A_GAUSSIAN * gaussians)
     for i in range(_ITERATIONS):
         background = refitted(trainer, background, slice(i % every, None, every))
     return Background(background.weights, background.means, background.covariances, min(selected, gaussians))
 
 
+def _state_counts(chunk: Chunk) -> Floats:
+    aligned = chunk.states >= 0
+    return np.bincount(chunk.states[aligned], _frame_weights(chunk)[aligned], chunk.setting.tree.states).astype(float)
+
+
 def _frame_weights(chunk: Chunk) -> Floats:
-    return np.where(chunk.speech(), 1, _PAUSE_WEIGHT).astype(np.float32)
+    return np.where(chunk.speech, 1, _PAUSE_WEIGHT).astype(np.float32)
 
 
 def refitted(trainer: Trainer, background: Background, sample: slice) -> Background:
@@ -47,7 +49,7 @@ def refitted(trainer: Trainer, background: Background, sample: slice) -> Backgro
         posteriors = Posteriors(frames, gaussians.ravel(), shares.ravel(), 0)
         return full_moments(chunk.features[sample], posteriors, len(background.weights))
 
-    return background_from(trainer.workers.sum(gather, trainer.chunks), background.selected)
+    return background_from(trainer.sum(gather), background.selected)
 
 
 def full_moments(features: Floats, posteriors: Posteriors, count: int) -> Floats:

@@ -5,6 +5,7 @@ costs a third as much and loses little, as neighbouring frames are much alike.
 """
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from voicefit.acoustic.topology import NOISE
 from voicefit.base.arrays import Floats, Ints, group_offsets
 from voicefit.base.kernels import vector_kernel
 from voicefit.training.chunks import Chunk
+from voicefit.training.sparse_sums import SparseSums
 from voicefit.training.viterbi import Trainer
 
 _STRIDE = 3
@@ -35,10 +37,8 @@ class StateBigram:
     probabilities: Floats
 
     @classmethod
-    def of(cls, alignments: list[Ints], states: int) -> "StateBigram":
-        pairs = np.concatenate([np.stack([each[:-_STRIDE], each[_STRIDE:]], axis=1) for each in alignments])
-        keys, counts = np.unique(pairs[(pairs >= 0).all(axis=1)] @ [states, 1], return_counts=True)
-        sources, targets = np.divmod(keys, states)
+    def of(cls, pairs: SparseSums, states: int) -> "StateBigram":
+        (sources, targets), counts = np.divmod(pairs.keys, states), pairs.sums
         probabilities = counts / np.bincount(sources, counts)[sources]
         return cls(group_offsets(sources, states), targets.astype(np.int32), probabilities.astype(np.float32))
 
@@ -47,6 +47,12 @@ class StateBigram:
         posteriors = np.zeros_like(likelihoods)
         _forward_backward(likelihoods, self.offsets, self.targets, self.probabilities, posteriors)
         return posteriors
+
+
+def count_pairs(alignment: Ints, states: int) -> SparseSums:
+    pairs = np.stack([alignment[:-_STRIDE], alignment[_STRIDE:]], axis=1)
+    keys, counts = np.unique(pairs[(pairs >= 0).all(axis=1)] @ [states, 1], return_counts=True)
+    return SparseSums(keys, counts.astype(float))
 
 
 @vector_kernel
@@ -91,13 +97,11 @@ def train_discriminative(trainer: Trainer, iterations: int) -> Gmm:
     """The priors are strong and the steps few: on hours of speech, bolder training makes more errors."""
     trainer.realign()
     gmm, phones = trainer.gmm, trainer.tree.phones_of_states()
-    bigram = StateBigram.of([chunk.states for chunk in trainer.chunks], gmm.states)
+    states = gmm.states
+    bigram = StateBigram.of(trainer.sum(lambda chunk: count_pairs(chunk.states, states)), states)
     for i in range(iterations):
-
-        def gather(chunk: Chunk, gmm: Gmm = gmm, phase: int = i) -> Floats:
-            return _gather(gmm, bigram, phones, chunk.features, chunk.states, phase, trainer.acoustic_scale)
-
-        gmm = extended_baum_welch(gmm, *np.split(trainer.workers.sum(gather, trainer.chunks), 2))
+        stats = trainer.sum(partial(_gather, gmm, bigram, phones, i, trainer.acoustic_scale), 25)
+        gmm = extended_baum_welch(gmm, *np.split(stats, 2))
     # Noise is only ever a rival. It must give way in training, or every state broadens to compete with it; and it must
     # come back afterwards, to absorb unknown words.
     is_noise = (phones[gmm.owners] == NOISE)[:, None]
@@ -106,11 +110,9 @@ def train_discriminative(trainer: Trainer, iterations: int) -> Gmm:
     )
 
 
-def _gather(
-    gmm: Gmm, bigram: StateBigram, phones: Ints, features: Floats, states: Ints, phase: int, scale: float
-) -> Floats:
+def _gather(gmm: Gmm, bigram: StateBigram, phones: Ints, phase: int, scale: float, chunk: Chunk) -> Floats:
     """Each Gaussian's moments where the alignment outweighs its rivals, and then where they outweigh it."""
-    scorer, found = GmmScorer(gmm), []
+    scorer, features, states, found = GmmScorer(gmm), chunk.features, chunk.states, []
     for number, first in enumerate(range(0, len(states) - _STRIDE, _STRETCH)):
         frames = np.arange(first + (phase + number) % _STRIDE, min(first + _STRETCH, len(states)), _STRIDE)
         right, scores = states[frames], scorer.prepare(features[frames]).block(0, len(frames))

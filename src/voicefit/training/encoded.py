@@ -8,13 +8,11 @@ from dataclasses import replace
 import numpy as np
 
 from voicefit.base.arrays import Floats, Ints
-from voicefit.base.cache import trim_arrays
-from voicefit.features.front_end import Analysis, FrontEnd
+from voicefit.features.front_end import FrontEnd
 from voicefit.features.neural.encoder import Encoder
 from voicefit.features.steps import Perceptron, Project
 from voicefit.model.changes import half
-from voicefit.training.chunks import Chunk
-from voicefit.training.examples import Example
+from voicefit.training.chunks import Chunk, View
 from voicefit.training.lda_mllt import best_directions, class_moments
 from voicefit.training.perceptron import fit_perceptron
 from voicefit.training.viterbi import Trainer
@@ -23,36 +21,23 @@ _MOST_FRAMES = 400_000
 _PAUSES_KEPT = 0.25
 _EPOCHS, _DROPOUT = 4, 0.2
 _BLOCK = 20_000
+ENCODING_COST = 1200.0
 
 
-def switch_to_encoder(trainer: Trainer, analysis: Analysis, encoder: Encoder, hidden: int, size: int) -> FrontEnd:
-    """Each example's cepstra are replaced by the returned front end's features."""
-    whole, share = (
-        replace(encoder, cached=True),
-        _MOST_FRAMES / sum(chunk.speech().sum() / 2 for chunk in trainer.chunks),
-    )
-
-    def heard(example: Example, through: Encoder) -> Floats:
-        assert example.utterance
-        return FrontEnd(analysis, (), through)(example.utterance.load(analysis.framing.rate))
+def switch_to_encoder(trainer: Trainer, encoder: Encoder, hidden: int, size: int) -> None:
+    analysis, share = trainer.view.sources[0].analysis, min(1, 2 * _MOST_FRAMES / trainer.speech_frames)
+    whole = replace(encoder, cached=True)
 
     def sample(chunk: Chunk) -> tuple[Floats, Ints]:
-        chances = np.where(chunk.speech(), 1, _PAUSES_KEPT) * (chunk.states >= 0) * min(share, 1) / 2
-        chosen = np.random.default_rng(0).random(len(chances)) < chances
-        pairs = zip(chunk.examples, np.split(chosen, chunk.bounds[1:-1]), strict=True)
-        return np.concatenate([heard(e, whole)[own].astype(np.float16) for e, own in pairs]), chunk.states[chosen]
+        chances = np.where(chunk.speech, 1, _PAUSES_KEPT) * (chunk.states >= 0) * share / 2
+        chosen, hear = np.random.default_rng(0).random(len(chances)) < chances, FrontEnd(analysis, (), whole)
+        pairs = zip(chunk.batch.examples, np.split(chosen, chunk.batch.bounds[1:-1]), strict=True)
+        heard = [hear(e.utterance.load(analysis.framing.rate))[own].astype(np.float16) for e, own in pairs]
+        return np.concatenate(heard), chunk.states[chosen]
 
-    frames, labels = map(np.concatenate, zip(*trainer.workers.map(sample, trainer.chunks), strict=True))
+    frames, labels = map(np.concatenate, zip(*trainer.map(sample, ENCODING_COST), strict=True))
     reduction = _learn_reduction(frames, labels, trainer.tree.states, hidden, size)
-    del frames
-
-    def reduce(chunk: Chunk) -> None:
-        through = replace(whole, reduction=reduction)
-        chunk.examples = [replace(e, cepstra=heard(e, through).astype(np.float16)) for e in chunk.examples]
-
-    trainer.workers.each(reduce, trainer.chunks)
-    trim_arrays()
-    return FrontEnd(analysis, (), replace(encoder, reduction=reduction))
+    trainer.view = View((FrontEnd(analysis, (), replace(whole, reduction=reduction)),), ())
 
 
 def _learn_reduction(frames: Floats, labels: Ints, states: int, hidden: int, size: int) -> Perceptron:

@@ -1,17 +1,18 @@
 """Triphones on spliced frames, projected by LDA and then rotated by MLLT (Gales 1999)."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
+from voicefit.acoustic.gmm import Gmm
 from voicefit.acoustic.posteriors import gaussian_posteriors
 from voicefit.acoustic.statistics import sum_moments
 from voicefit.acoustic.transform_stats import TransformStats
 from voicefit.base.arrays import Floats, Ints
-from voicefit.features.front_end import Step
 from voicefit.features.steps import Project, Splice
-from voicefit.training.chunks import Chunk
-from voicefit.training.tying import grow_tree
+from voicefit.training.chunks import Chunk, View
+from voicefit.training.tying import retie
 from voicefit.training.viterbi import Schedule, Trainer
 
 _SCHEDULE = Schedule(iterations=11, growing=8, realign=(), retransform={2, 4, 6, 9})
@@ -20,43 +21,35 @@ _MLLT_FRAMES = 150_000
 _MLLT_SWEEPS = 50
 
 
-def train_lda_mllt(
-    trainer: Trainer, states: int, gaussians: int, dim: int, is_last: bool, splice: Splice
-) -> tuple[Step, ...]:
-    """Returns the steps that make the new features from normalised cepstra."""
-    projection = _lda(trainer, dim, splice)
-    every = 1 + sum(int(chunk.speech().sum()) for chunk in trainer.chunks) // _MLLT_FRAMES
-
-    def gather(chunk: Chunk) -> TransformStats:
-        posteriors = gaussian_posteriors(trainer.gmm, chunk.features, chunk.speech_states(every))
-        return TransformStats.gather_centred(trainer.gmm, chunk.features, posteriors)
-
-    def rotate() -> None:
-        nonlocal projection
-        rotation = Project(trainer.workers.sum(gather, trainer.chunks).maximise(_MLLT_SWEEPS).astype(np.float32))
-        projection = rotation.matrix @ projection
-        trainer.gmm = replace(trainer.gmm, means=rotation(trainer.gmm.means))
-        trainer.workers.each(lambda chunk: setattr(chunk, "features", rotation(chunk.features)), trainer.chunks)
-
-    trainer.workers.each(lambda chunk: chunk.make_features((splice, Project(projection))), trainer.chunks)
-    trainer.start_from_alignment(grow_tree(trainer.chunks, trainer.topology, states))
+def train_lda_mllt(trainer: Trainer, states: int, gaussians: int, dim: int, is_last: bool, splice: Splice) -> None:
+    projection = best_directions(trainer.sum(partial(_spliced_moments, splice), 5), trainer.tree.states, dim)
+    trainer.view = View(trainer.view.sources, (splice, Project(projection)))
+    rotate = partial(_rotate, trainer, 1 + trainer.speech_frames // _MLLT_FRAMES)
+    retie(trainer, states)
     trainer.train(_SCHEDULE, max(states, gaussians * 2 // 3), rotate)
     if is_last:
         # The rotated features suit the tree's diagonal Gaussians better, so tie the states again.
         trainer.realign()
-        trainer.start_from_alignment(grow_tree(trainer.chunks, trainer.topology, states))
+        retie(trainer, states)
         trainer.train(_FINAL_SCHEDULE, gaussians, rotate)
-    return splice, Project(projection)
+    assert trainer.view.rotation
+    trainer.view = View(trainer.view.sources, (splice, Project(trainer.view.rotation.matrix @ projection)))
 
 
-def _lda(trainer: Trainer, dim: int, splice: Splice) -> Floats:
-    def gather(chunk: Chunk) -> Floats:
-        chunk.make_features((splice,))
-        speech = np.flatnonzero(chunk.speech())
-        frames, chunk.features = chunk.features[speech], chunk.features[:0].copy()
-        return class_moments(frames, chunk.states[speech], trainer.tree.states)
+def _rotate(trainer: Trainer, every: int) -> None:
+    stats, before = trainer.sum(partial(_centred_stats, trainer.gmm, every), 2), trainer.view.rotation
+    rotation = Project(stats.maximise(_MLLT_SWEEPS).astype(np.float32))
+    trainer.gmm = replace(trainer.gmm, means=rotation(trainer.gmm.means))
+    trainer.view = replace(trainer.view, rotation=Project(rotation.matrix @ before.matrix) if before else rotation)
 
-    return best_directions(trainer.workers.sum(gather, trainer.chunks), trainer.tree.states, dim)
+
+def _centred_stats(gmm: Gmm, every: int, chunk: Chunk) -> TransformStats:
+    posteriors = gaussian_posteriors(gmm, chunk.features, chunk.speech_states(every))
+    return TransformStats.gather_centred(gmm, chunk.features, posteriors)
+
+
+def _spliced_moments(splice: Splice, chunk: Chunk) -> Floats:
+    return class_moments(chunk.made_by((splice,))[chunk.speech], chunk.states[chunk.speech], chunk.setting.tree.states)
 
 
 def class_moments(frames: Floats, states: Ints, count: int) -> Floats:

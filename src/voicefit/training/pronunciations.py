@@ -23,10 +23,9 @@ _PRIOR = 1.0  # uses of each pronunciation
 def pronunciation_costs(trainer: Trainer) -> dict[str, float]:
     """Each one's log-odds against its word's commonest, where those are not 0."""
     uses: dict[str, Counter[tuple[int, ...]]] = defaultdict(Counter)
-    for chunk in trainer.chunks:
-        for word, phones in _said(chunk):
-            if len(ways := readings(word, trainer.topology)) > 1:
-                uses[fold(word.spelling)].update(dict.fromkeys(ways, 0) | {phones: 1})
+    for some in trainer.map(_count_uses):
+        for word, counts in some.items():
+            uses[word].update(counts)
     return {
         reading_name(word, phones): round(math.log((max(counts.values()) + _PRIOR) / (count + _PRIOR)), 2)
         for word, counts in uses.items()
@@ -35,13 +34,19 @@ def pronunciation_costs(trainer: Trainer) -> dict[str, float]:
     }
 
 
+def _count_uses(chunk: Chunk) -> dict[str, Counter[tuple[int, ...]]]:
+    uses: dict[str, Counter[tuple[int, ...]]] = defaultdict(Counter)
+    for word, phones in _said(chunk):
+        if len(ways := readings(word, chunk.setting.aligner.topology)) > 1:
+            uses[fold(word.spelling)].update(dict.fromkeys(ways, 0) | {phones: 1})
+    return uses
+
+
 def _said(chunk: Chunk) -> Iterator[tuple[SpokenWord, tuple[int, ...]]]:
-    spans = pairwise(np.searchsorted(offsets_of(chunk.lengths), chunk.bounds))
-    for example, (first, stop) in zip(chunk.examples, spans, strict=True):
+    spans = pairwise(np.searchsorted(offsets_of(chunk.lengths), chunk.batch.bounds))
+    for words, (first, stop) in zip(chunk.words, spans, strict=True):
         runs = chunk.contexts[first:stop]
         phones = runs[(runs[:, HMM_STATE] == 0) & (runs[:, PHONE] > SILENCE)]
         ends = np.flatnonzero(np.isin(phones[:, POSITION], (LAST, ALONE))) + 1
-        if len(ends) == len(example.words):  # unless it did not align, or a word is said as silence
-            yield from zip(
-                example.words, (tuple(each.tolist()) for each in np.split(phones[:, PHONE], ends)), strict=False
-            )
+        if len(ends) == len(words):  # unless it did not align, or a word is said as silence
+            yield from zip(words, (tuple(each.tolist()) for each in np.split(phones[:, PHONE], ends)), strict=False)

@@ -1,6 +1,6 @@
 """Tied triphones on cepstra and their deltas."""
 
-from voicefit.training.tying import grow_tree
+from voicefit.training.tying import retie
 from voicefit.training.viterbi import Schedule, Trainer
 
 _SCHEDULE = Schedule(iterations=6, growing=3, realign=())
@@ -9,10 +9,10 @@ _FINAL_SCHEDULE = Schedule(iterations=22, growing=14, realign={12})
 
 def train_triphones(trainer: Trainer, states: int, gaussians: int) -> None:
     """This model only aligns the speech for the next, so it stays small."""
-    trainer.start_from_alignment(grow_tree(trainer.chunks, trainer.topology, states))
+    retie(trainer, states)
     trainer.train(_SCHEDULE, max(states, gaussians // 2))
 
 
 def finish_triphones(trainer: Trainer, states: int, gaussians: int) -> None:
-    trainer.start_from_alignment(grow_tree(trainer.chunks, trainer.topology, states))
+    retie(trainer, states)
     trainer.train(_FINAL_SCHEDULE, gaussians)

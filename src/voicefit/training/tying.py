@@ -4,6 +4,7 @@ import heapq
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -13,9 +14,12 @@ from voicefit.acoustic.statistics import sum_moments
 from voicefit.acoustic.topology import ALONE, FIRST, LAST, NOISE, POSITIONS, SILENCE, Topology
 from voicefit.base.arrays import Flags, Floats, Ints, group_offsets
 from voicefit.training.chunks import Chunk
+from voicefit.training.sparse_sums import SparseSums
+from voicefit.training.viterbi import Trainer
 
 _FEWEST_FRAMES = 40  # in a tied state
 _VARIANCE_FLOOR = 0.01  # of the variance of all frames
+_CODE_ORDER = [PHONE, HMM_STATE, LEFT, RIGHT, POSITION]
 _POSITION_QUESTIONS = ([0], [FIRST], [LAST], [ALONE], [FIRST, ALONE], [LAST, ALONE])
 
 
@@ -27,9 +31,15 @@ class _Split:
     rows: Ints  # the contexts to be split
 
 
-def grow_tree(chunks: list[Chunk], topology: Topology, states: int) -> ContextTree:
+def retie(trainer: Trainer, states: int) -> None:
+    seen = trainer.sum(partial(context_moments, trainer.topology), 8)
+    trainer.start_from_alignment(grow_tree(seen, trainer.topology, states))
+
+
+def grow_tree(seen: SparseSums, topology: Topology, states: int) -> ContextTree:
     """Make the best split anywhere until there are `states` leaves; then merge those nearer than the last split."""
-    splitter = _Splitter(*_context_moments(chunks, topology), topology)
+    contexts = np.column_stack(np.unravel_index(seen.keys, _code_shape(topology)))[:, np.argsort(_CODE_ORDER)]
+    splitter = _Splitter(contexts, seen.sums, topology)
     start = monophone_tree(topology)
     roots, leaves = start.roots.copy(), start.states
     columns: list[int] = []
@@ -71,20 +81,18 @@ def grow_tree(chunks: list[Chunk], topology: Topology, states: int) -> ContextTr
     )
 
 
-def _context_moments(chunks: list[Chunk], topology: Topology) -> tuple[Ints, Floats]:
+def _code_shape(topology: Topology) -> tuple[int, ...]:
+    phones = len(topology.phones)
+    return phones, topology.width, phones, phones, POSITIONS
+
+
+def context_moments(topology: Topology, chunk: Chunk) -> SparseSums:
     """Each context that was seen, sorted by phone and HMM state, with its sums of (x, x², 1)."""
-    order, phones = [PHONE, HMM_STATE, LEFT, RIGHT, POSITION], len(topology.phones)
-    shape = (phones, topology.width, phones, phones, POSITIONS)
-    contexts = np.concatenate([chunk.contexts for chunk in chunks])
-    codes = np.where(contexts[:, PHONE] < 0, -1, np.ravel_multi_index(contexts[:, order].T, shape, mode="clip"))
-    seen, first, numbers = np.unique(codes, return_index=True, return_inverse=True)
-    moments, done = np.zeros((len(seen), 2 * chunks[0].features.shape[1] + 1)), 0
-    for chunk in chunks:
-        own, runs = np.unique(numbers[done : done + len(chunk.contexts)], return_inverse=True)
-        groups = np.repeat(runs, chunk.lengths)
-        moments[own] += sum_moments(chunk.features, np.arange(len(groups)), groups, np.ones(len(groups)), len(own))
-        done += len(chunk.contexts)
-    return contexts[first[seen >= 0]], moments[seen >= 0]
+    codes = np.ravel_multi_index(chunk.contexts[:, _CODE_ORDER].T, _code_shape(topology), mode="clip")
+    seen, numbers = np.unique(np.where(chunk.contexts[:, PHONE] < 0, -1, codes), return_inverse=True)
+    groups = np.repeat(numbers, chunk.lengths)
+    moments = sum_moments(chunk.features, np.arange(len(groups)), groups, np.ones(len(groups)), len(seen))
+    return SparseSums(seen[seen >= 0], moments[seen >= 0])
 
 
 class _Splitter:

@@ -4,15 +4,14 @@ import math
 import threading
 from dataclasses import dataclass
 from functools import lru_cache
-from pathlib import Path
 
 import numpy as np
 
 from voicefit.base.arrays import Flags, Floats
-from voicefit.base.cache import cached_array
+from voicefit.base.cache import cached_array, code_digest
 from voicefit.base.errors import UsageError, VoicefitError, require
 from voicefit.features.neural.running import Runner
-from voicefit.features.neural.weights import Weights
+from voicefit.features.neural.weights import Weights, place_of
 from voicefit.features.steps import Perceptron
 
 RATE, _WINDOW, _SHIFT = 16000, 400, 320
@@ -40,8 +39,7 @@ class Encoder:
             raise UsageError(f"the layers are {list(layers)}; those of {name} are from 1 to {most}.")
         if math.prod(weights.config.get("conv_stride", ())) != _SHIFT:
             raise VoicefitError(f"{name} does not give 50 frames a second.")
-        place = str(Path(name).resolve()) if Path(name).is_dir() else name
-        return cls(place, layers, weights.digest(), len(layers) * weights.config["hidden_size"])
+        return cls(place_of(name), layers, weights.digest(), len(layers) * weights.config["hidden_size"])
 
     @property
     def size(self) -> int:
@@ -60,7 +58,7 @@ class Encoder:
         def encode() -> Floats:
             return self.load()(samples).astype(np.float16)
 
-        key = self.digest, self.layers, samples
+        key = code_digest("features/neural"), self.digest, self.layers, samples
         hidden = (cached_array(key, encode) if self.cached else encode()).astype(np.float32)
         hidden = self.reduction(hidden) if self.reduction else hidden
         times = np.arange(len(steady)) - first

@@ -6,6 +6,7 @@ import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -47,8 +48,8 @@ class Weights:
         return cls(name, config, _file(name, _WEIGHTS))
 
     def digest(self) -> str:
-        with self.path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        facts = self.path.stat()
+        return _file_digest(self.path, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns)
 
     @contextmanager
     def tensors(self) -> Iterator[Callable[[str], Floats | None]]:
@@ -60,6 +61,12 @@ class Weights:
                 yield lambda name: file.get_tensor(keys[name]).astype(np.float32) if name in keys else None
         except (safetensors.SafetensorError, LookupError, TypeError, ValueError) as error:
             raise VoicefitError(f"the weights of {self.name} are damaged, or not an encoder's ({error}).") from error
+
+
+@cache
+def _file_digest(path: Path, *version: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _file(name: str, file: str) -> Path:
@@ -78,3 +85,8 @@ def _file(name: str, file: str) -> Path:
             f"cannot get {file} of the encoder {name} ({type(error).__name__}).\n"
             f"Go online once, or put its {_CONFIG} and {_WEIGHTS} in a folder and give that to --encoder."
         ) from error
+
+
+def place_of(name: str) -> str:
+    """A folder in full, so that it is found from anywhere; or else a name on the hub."""
+    return str(Path(name).resolve()) if Path(name).is_dir() else name
