@@ -55,3 +55,10 @@ def test_damage_gives_a_model_or_our_own_error(tmp_path, rng):
         except VoicefitError:
             outcomes.add("refused")
     assert outcomes == {3, "refused"}
+
+
+def test_a_bigram_may_use_a_mark_that_is_not_listed(tmp_path):
+    (tmp_path / "lm").write_text("\\1-grams:\n-1 a\n-2 <UNK>\n\\2-grams:\n-0.5 <s> a\n\\end\\\n")
+    ngram = read_arpa(tmp_path / "lm")
+    assert ngram.vocabulary == ("a", "<unk>", "<s>", "</s>")
+    assert ngram.step(np.array([ngram.start]), np.array([0]))[0] == pytest.approx(-0.5 * np.log(10))

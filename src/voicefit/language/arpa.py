@@ -34,15 +34,17 @@ def parse_arpa(text: str, path: PathLike) -> Ngram:
         grams = _read_section(text, start, stop, order, index, path)
         if len(grams.words) < promised.get(order, 0):
             raise VoicefitError(f"{path} promises {promised[order]} {order}-grams and holds {len(grams.words)}.")
-        orders.append(grams)
-        if order == 1:
-            orders[0] = _with_marks(grams, index)
-    return marked_ngram(index, orders)
+        orders.append(_with_marks(grams, index) if order == 1 else grams)  # longer ones may use an unlisted mark
+    return build_ngram(_vocabulary(index), orders)
 
 
 def marked_ngram(index: dict[str, int], orders: list[Grams]) -> Ngram:
     orders = [_with_marks(orders[0], index), *orders[1:]]
-    return build_ngram(tuple(UNKNOWN if word.lower() == UNKNOWN else word for word in index), orders)
+    return build_ngram(_vocabulary(index), orders)
+
+
+def _vocabulary(index: dict[str, int]) -> tuple[str, ...]:
+    return tuple(UNKNOWN if word.lower() == UNKNOWN else word for word in index)
 
 
 def _lines(text: str, start: int, stop: int) -> Iterator[str]:
@@ -78,7 +80,7 @@ def _read_section(text: str, start: int, stop: int, order: int, index: dict[str,
 def _with_marks(unigrams: Grams, index: dict[str, int]) -> Grams:
     """Add whichever of <s>, </s> and <unk> is missing. A word that the model lacks is as likely as its median word."""
     typical = float(np.median(unigrams.log_probs)) if len(index) else 0.0
-    present = {UNKNOWN if word.lower() == UNKNOWN else word for word in index}
+    present = set(_vocabulary(index))
     marks = {BEGIN: _IMPOSSIBLE, END: 0.0, UNKNOWN: typical}
     missing = {index.setdefault(mark, len(index)): log_prob for mark, log_prob in marks.items() if mark not in present}
     return Grams(
