@@ -3,7 +3,7 @@ import pytest
 import soundfile
 
 from voicefit import VoicefitError, read_corpus
-from voicefit.corpus.audio import load_audio
+from voicefit.corpus.audio import audio_blocks, whole
 
 
 def touch(root, *names):
@@ -54,7 +54,7 @@ def test_any_rate_and_channels_give_the_same_tone(tmp_path, rate, gains):
         return 0.4 * np.sin(2 * np.pi * 440 * np.arange(rate) / rate)
 
     soundfile.write(tmp_path / "a.flac", np.outer(tone(rate), gains), rate)
-    audio = load_audio(tmp_path / "a.flac", 16000)
+    audio = whole(audio_blocks(tmp_path / "a.flac", 16000))
     assert audio.seconds == 1
     np.testing.assert_allclose(audio.samples[500:-500], tone(16000)[500:-500], atol=2e-3)
 
@@ -63,7 +63,7 @@ def test_any_rate_and_channels_give_the_same_tone(tmp_path, rate, gains):
 def test_what_is_not_audio_is_named(tmp_path, content):
     (tmp_path / "bad.wav").write_bytes(content)
     with pytest.raises(VoicefitError, match=r"bad\.wav"):
-        load_audio(tmp_path / "bad.wav", 16000)
+        whole(audio_blocks(tmp_path / "bad.wav", 16000))
 
 
 def test_a_mistyped_path_is_named_as_missing(tmp_path):

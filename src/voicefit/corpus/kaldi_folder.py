@@ -21,6 +21,10 @@ def read_table(path: PathLike) -> dict[str, str]:
     return table
 
 
+def is_kaldi_folder(path: Path) -> bool:
+    return (path / "wav.scp").is_file()
+
+
 def read_kaldi_folder(folder: Path) -> list[Utterance]:
     """As in Kaldi, relative paths start at the working folder, and with no `utt2spk` each utterance is a speaker."""
     tables = [folder / name for name in ("wav.scp", "text", "utt2spk", "segments", "spk2utt")]

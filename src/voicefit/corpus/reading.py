@@ -11,7 +11,7 @@ from pathlib import Path
 
 from voicefit.base.errors import UsageError, VoicefitError
 from voicefit.base.files import PathLike, file_name, reason
-from voicefit.corpus.kaldi_folder import read_kaldi_folder
+from voicefit.corpus.kaldi_folder import is_kaldi_folder, read_kaldi_folder
 from voicefit.corpus.manifest import MANIFEST_SUFFIXES, read_manifest
 from voicefit.corpus.tier_rules import TierRules
 from voicefit.corpus.utterance import Utterance, as_name
@@ -87,7 +87,7 @@ def by_speaker(utterances: Iterable[Utterance]) -> dict[str, list[Utterance]]:
 def _read_source(
     path: Path, rules: TierRules, listing: Callable[[Path], dict[tuple[str, str], Path]]
 ) -> list[Utterance]:
-    if (path / "wav.scp").is_file():
+    if is_kaldi_folder(path):
         return read_kaldi_folder(path)
     if path.is_dir():
         files = list(files_under(path))
@@ -101,9 +101,8 @@ def _read_source(
         return _parts(path, path.parent, listing(path.parent), rules)
     if path.suffix.lower() not in AUDIO_SUFFIXES:
         raise VoicefitError(f"{path} does not exist.")
-    return [
-        replace(_utterance(path, path.parent, None), fault=f"{path} does not exist.")
-    ]  # the rest of a batch goes on
+    # One missing recording is only a fault, so that the rest of a batch goes on.
+    return [replace(_utterance(path, path.parent, None), fault=f"{path} does not exist.")]
 
 
 def transcripts_without_audio(files: list[Path]) -> list[Path]:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from voicefit.base.errors import VoicefitError
 from voicefit.base.files import PathLike, read_text
-from voicefit.corpus.kaldi_folder import read_table
+from voicefit.corpus.kaldi_folder import is_kaldi_folder, read_table
 from voicefit.corpus.manifest import MANIFEST_SUFFIXES
 from voicefit.corpus.reading import ANNOTATION_SUFFIXES, AUDIO_SUFFIXES, files_under, read_corpus
 from voicefit.corpus.tier_rules import TierRules
@@ -38,7 +38,7 @@ def read_transcripts(source: Transcripts) -> list[Line]:
     path = Path(source)
     if path.is_dir():
         files = list(files_under(path))
-        is_corpus = (path / "wav.scp").is_file() or any(file.suffix.lower() in AUDIO_SUFFIXES for file in files)
+        is_corpus = is_kaldi_folder(path) or any(file.suffix.lower() in AUDIO_SUFFIXES for file in files)
         return (read_transcripts(read_corpus(path)) if is_corpus else []) or _read_folder(path, files)
     if path.suffix.lower() in (*AUDIO_SUFFIXES, *MANIFEST_SUFFIXES) and path.suffix.lower() != ".json":
         return read_transcripts(read_corpus(path))
