@@ -1,8 +1,7 @@
 """Reading other tools' files without trusting a size that they state."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -25,10 +24,6 @@ def parsing(name: object, what: str) -> Iterator[None]:
 
 def unsupported(name: object, feature: str) -> VoicefitError:
     return VoicefitError(f"{name} uses {feature}, which voicefit does not support.")
-
-
-def first_file(places: Iterable[Path]) -> Path | None:
-    return next(filter(Path.is_file, places), None)
 
 
 def as_array(data: bytes) -> Records:

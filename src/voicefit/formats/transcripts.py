@@ -18,21 +18,22 @@ def text_lines(spoken: Iterable[Spoken], aligned: bool) -> Iterator[str]:
 def ctm_lines(spoken: Iterable[Spoken], aligned: bool) -> Iterator[str]:
     for utterance, result in spoken:
         for word in result.words:
-            times, sure = (
-                f"{word.start:.3f} {word.end - word.start:.3f}",
-                1 if word.confidence is None else word.confidence,
-            )
+            times = f"{word.start:.3f} {word.end - word.start:.3f}"
+            sure = 1 if word.confidence is None else word.confidence
             yield f"{utterance.recording} {utterance.channel or 1} {times} {'_'.join(word.text.split())} {sure:.3f}"
 
 
-def json_lines(spoken: Iterable[Spoken], aligned: bool) -> Iterator[str]:
+def word_fields(word: Word, aligned: bool = False) -> dict[str, object]:
+    """A word as all JSON output has it."""
+
     def timed(item: Word | Phone) -> dict[str, object]:
         return {"start": item.start, "end": item.end, "confidence": item.confidence}
 
-    def of_word(word: Word) -> dict[str, object]:
-        phones = [{"label": phone.label} | timed(phone) for phone in word.phones]
-        return {"text": word.text} | timed(word) | ({"guessed": word.guessed, "phones": phones} if aligned else {})
+    phones = [{"label": phone.label} | timed(phone) for phone in word.phones]
+    return {"text": word.text} | timed(word) | ({"guessed": word.guessed, "phones": phones} if aligned else {})
 
+
+def json_lines(spoken: Iterable[Spoken], aligned: bool) -> Iterator[str]:
     utterances = [
         {
             "utterance": utterance.name,
@@ -42,7 +43,7 @@ def json_lines(spoken: Iterable[Spoken], aligned: bool) -> Iterator[str]:
             **({} if result.confidence is None else {"confidence": result.confidence}),
             "start": utterance.start,
             "duration": result.duration,
-            "words": list(map(of_word, result.words)),
+            "words": [word_fields(word, aligned) for word in result.words],
             **({"doubts": list(map(vars, result.doubts))} if aligned else {}),
         }
         for utterance, result in spoken

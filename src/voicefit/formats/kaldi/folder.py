@@ -7,7 +7,7 @@ from pathlib import Path
 
 from voicefit.base.errors import VoicefitError
 from voicefit.base.files import read_bytes, read_text
-from voicefit.formats.binary import first_file, unsupported
+from voicefit.formats.binary import unsupported
 from voicefit.formats.kaldi.assembly import ALIMDL, MDL, Parts, assemble, parse_phones
 from voicefit.formats.kaldi.features import parse_options
 from voicefit.formats.kaldi.mdl import parse_mdl
@@ -22,7 +22,7 @@ _OTHER_FEATURES = {"pitch.conf": "pitch", "online_pitch.conf": "pitch", "plp.con
 
 def read_kaldi(folder: Path, lexicon: Path | None, phones: Path | None, mfcc_config: Path | None) -> Model:
     def find(*places: str) -> Path | None:
-        return first_file(folder / place for place in places)
+        return next(filter(Path.is_file, (folder / place for place in places)), None)
 
     def needed(path: Path | None, what: str, advice: str = "Give the folder of a GMM, such as exp/tri3.") -> Path:
         if not path:

@@ -25,10 +25,8 @@ def parse_tree(data: bytes, name: object, phones: list[int], classes: list[list[
         if centre > 1 or width - centre > 2:
             raise unsupported(name, f"a context of {width} phones")
         tokens.expect("ToPdf")
-        root, builder = (
-            _event(tokens),
-            _Builder(phones, {centre - 1: LEFT, centre + 1: RIGHT} if centre else {1: RIGHT}),
-        )
+        root = _event(tokens)
+        builder = _Builder(phones, {centre - 1: LEFT, centre + 1: RIGHT} if centre else {1: RIGHT})
         roots = np.zeros((len(phones), max(map(len, classes))), np.int32)
         for row, phone, kinds in zip(roots, phones, classes, strict=True):
             own = [builder.add(root, {centre: phone, _PDF_CLASS: kind}) for kind in kinds]

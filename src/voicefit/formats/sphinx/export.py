@@ -12,7 +12,7 @@ from voicefit.base.errors import UsageError, VoicefitError
 from voicefit.base.files import file_name, read_bytes, require_output_folder, write_bytes, write_lines
 from voicefit.formats.binary import parsing
 from voicefit.formats.sphinx.arrays import EXPORT_MARK, encode_array, normalised, parse_array, parse_gaussians
-from voicefit.formats.sphinx.folder import FILES, OTHER_FILES
+from voicefit.formats.sphinx.folder import FILES
 from voicefit.formats.sphinx.mdef import parse_mdef
 from voicefit.model.changes import Adapted
 from voicefit.model.model import Model, Origin
@@ -57,13 +57,10 @@ def _mllr_lines(before: Gmm, adapted: Adapted, profile: Profile) -> Iterator[str
 
 
 def _write_folder(origin: Origin, adapted: Adapted, folder: Path) -> None:
-    files, gmm = (
-        {name: origin.files[name].tobytes() for name in (*FILES, *OTHER_FILES) if name in origin.files},
-        adapted.gmm,
-    )
+    files, gmm = {name: origin.files[name].tobytes() for name in FILES if name in origin.files}, adapted.gmm
     require_output_folder(folder)
     ours = (folder / "means").is_file() and EXPORT_MARK in read_bytes(folder / "means")[:100]
-    if not ours and any((folder / name).exists() for name in (*FILES, *OTHER_FILES)):
+    if not ours and any((folder / name).exists() for name in FILES):
         raise UsageError(f"{folder} holds a model that would be overwritten.\nGive another name.")
     with parsing("the model", "one that was imported whole"):
         means = parse_gaussians(files["means"], "the model")

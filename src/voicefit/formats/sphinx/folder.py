@@ -17,8 +17,8 @@ from voicefit.formats.sphinx.mdef import Mdef, parse_mdef
 from voicefit.language.lexicon import read_lexicon
 from voicefit.model.model import Model, Origin, SearchSettings
 
-FILES = ("feat.params", "mdef", "means", "variances", "transition_matrices")
-OTHER_FILES = ("sendump", "mixture_weights", "feature_transform", "noisedict")
+_NEEDED = ("feat.params", "mdef", "means", "variances", "transition_matrices")
+FILES = (*_NEEDED, "sendump", "mixture_weights", "feature_transform", "noisedict")
 _NOISES = ("+SPN+", "+GARBAGE+", "+NSN+", "+NOISE+", "SIL")
 _VARIANCE_FLOOR = 0.01  # of the median; Gaussians that training starved have none at all
 _SEARCH = SearchSettings(lm_weight=8.5, word_penalty=0.7, beam=9.5)
@@ -40,9 +40,9 @@ def companion(folder: Path, *patterns: str) -> Path | None:
 
 
 def read_sphinx(folder: Path, lexicon: Path | None) -> Model:
-    if missing := [name for name in FILES if not (folder / name).is_file()]:
+    if missing := [name for name in _NEEDED if not (folder / name).is_file()]:
         raise VoicefitError(f"{folder} has no {missing[0]}.\nGive the folder of a Sphinx acoustic model.")
-    files = {name: read_bytes(folder / name) for name in (*FILES, *OTHER_FILES) if (folder / name).is_file()}
+    files = {name: read_bytes(folder / name) for name in FILES if (folder / name).is_file()}
     with parsing(folder / "mdef", "a Sphinx model definition"):
         mdef = parse_mdef(files["mdef"])
     with parsing(folder, "a whole Sphinx model"):
