@@ -1,18 +1,18 @@
 """GMM likelihoods: a matrix product for the Gaussians, then a vectorised log-sum for each state."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from voicefit.acoustic.affine import Affine
 from voicefit.acoustic.gmm import Gmm
-from voicefit.acoustic.log_sum import log_sum
+from voicefit.acoustic.log_sum import log_sum_tile
 from voicefit.acoustic.posteriors import Posteriors, gaussian_posteriors
 from voicefit.base.arrays import Floats, Ints
-from voicefit.base.kernels import kernel
+from voicefit.base.kernels import vector_kernel
+from voicefit.base.wide_product import TILE_COLUMNS, TILE_ROWS, tile_product
 
-_TILE = 512  # Gaussians in one product, so that its result is still in cache for the log-sum
+_GROUP = 48  # Gaussians, or a few more, whose densities are still in the nearest cache for the log-sum
 F = np.float32
 
 
@@ -30,10 +30,6 @@ class GmmScorer:
     def share(self, features: Floats, states: Ints) -> Posteriors:
         return gaussian_posteriors(self.gmm, self.transformed(features), states)
 
-    @cached_property
-    def tiles(self) -> list[tuple[int, int]]:
-        return self.gmm.tiles(_TILE)
-
 
 class GmmLikelihoods:
     def __init__(self, scorer: GmmScorer, features: Floats) -> None:
@@ -44,43 +40,40 @@ class GmmLikelihoods:
         self._shift = F(scorer.transform.log_determinant if scorer.transform else 0)
 
     def block(self, start: int, stop: int, states: Ints | None = None) -> Floats:
-        gmm, powers = self._scorer.gmm, _powers(self._features[start:stop])
-        scores = np.empty((powers.shape[1], gmm.states if states is None else len(states)), F)
-        if states is None:
-            for first, last in self._scorer.tiles:
-                rows = gmm.coefficients[gmm.offsets[first] : gmm.offsets[last]]
-                log_sum(rows @ powers, gmm.sizes[first:last], self._shift, scores, first)
-        else:
-            rows, sizes = _gather(gmm.coefficients, gmm.offsets, states)
-            log_sum(rows @ powers, sizes, self._shift, scores, 0)
-        return scores
+        gmm, chosen = self._scorer.gmm, np.arange(self.states) if states is None else states
+        return _score(
+            gmm.coefficients, gmm.offsets, chosen.astype(np.int32, copy=False), self._features[start:stop], self._shift
+        )
 
 
-@kernel
-def _powers(frames: Floats) -> Floats:
-    """(x, x², 1), a column for each frame."""
-    count, dim = frames.shape
-    powers = np.empty((2 * dim + 1, count), F)
-    for t in range(count):
-        for d in range(dim):
-            powers[d, t] = frames[t, d]
-            powers[dim + d, t] = frames[t, d] * frames[t, d]
-        powers[2 * dim, t] = 1
-    return powers
-
-
-@kernel
-def _gather(coefficients: Floats, offsets: Ints, states: Ints) -> tuple[Floats, Ints]:
-    sizes, total = np.empty(len(states), np.int64), 0
-    for i in range(len(states)):
-        sizes[i] = offsets[states[i] + 1] - offsets[states[i]]
-        total += sizes[i]
-    width = coefficients.shape[1]
-    rows = np.empty((total, width), F)
-    filled, flat_rows, flat_coefficients = 0, rows.reshape(-1), coefficients.reshape(-1)
-    for i in range(len(states)):
-        source, target = flat_coefficients[offsets[states[i]] * width :], flat_rows[filled * width :]
-        for k in range(sizes[i] * width):
-            target[k] = source[k]
-        filled += sizes[i]
-    return rows, sizes
+@vector_kernel
+def _score(coefficients: Floats, offsets: Ints, states: Ints, frames: Floats, shift: np.float32) -> Floats:
+    (count, dim), most = frames.shape, 0
+    scores = np.empty((count, len(states)), F)
+    powers = np.empty((-(-count // TILE_COLUMNS), 2 * dim + 1, TILE_COLUMNS), F)  # (x, x², 1), a column for each frame
+    for tile in range(len(powers)):
+        for t in range(TILE_COLUMNS):
+            frame = frames[min(tile * TILE_COLUMNS + t, count - 1)]
+            for d in range(dim):
+                powers[tile, d, t], powers[tile, dim + d, t] = frame[d], frame[d] * frame[d]
+            powers[tile, 2 * dim, t] = 1
+    for state in states:
+        most = max(most, offsets[state + 1] - offsets[state])
+    room = _GROUP + most + TILE_ROWS
+    rows, sizes, densities = np.empty(room, np.intp), np.empty(room, np.int64), np.empty((room, TILE_COLUMNS), F)
+    stop = 0
+    while stop < len(states):
+        first, filled = stop, 0
+        while stop < len(states) and filled < _GROUP:
+            sizes[stop - first] = offsets[states[stop] + 1] - offsets[states[stop]]
+            for g in range(offsets[states[stop]], offsets[states[stop] + 1]):
+                rows[filled] = g
+                filled += 1
+            stop += 1
+        for r in range(filled, filled + TILE_ROWS):
+            rows[r] = 0
+        for tile in range(len(powers)):
+            for r in range(0, filled, TILE_ROWS):
+                tile_product(coefficients, rows, powers[tile], densities, r)
+            log_sum_tile(densities, sizes[: stop - first], shift, scores[tile * TILE_COLUMNS :], first)
+    return scores

@@ -4,8 +4,10 @@ import numpy as np
 
 from voicefit.base.arrays import Floats, Ints
 from voicefit.base.kernels import inlined, vector_kernel
+from voicefit.base.wide_product import TILE_COLUMNS
 
 F = np.float32
+U = np.uint64
 
 
 # Numba calls the C library for exp and log, one value at a time. These inline into SIMD code, good to 1e-5.
@@ -31,22 +33,30 @@ def _log(x: np.float32) -> np.float32:
 @vector_kernel
 def log_sum(densities: Floats, sizes: Ints, shift: np.float32, scores: Floats, column: int) -> None:
     """Reduce (gaussians, frames) over each state's run of rows, into the columns of `scores` from `column` on."""
-    frames = densities.shape[1]
+    _reduce(densities, densities.shape[1], sizes, shift, scores, column)
+
+
+@vector_kernel
+def log_sum_tile(densities: Floats, sizes: Ints, shift: np.float32, scores: Floats, column: int) -> None:
+    """The same for one tile of frames, whose known number lets the compiler unroll the loops."""
+    _reduce(densities, TILE_COLUMNS, sizes, shift, scores, column)
+
+
+@inlined
+def _reduce(densities: Floats, frames: int, sizes: Ints, shift: np.float32, scores: Floats, column: int) -> None:
     peak, total = np.empty(frames, F), np.empty(frames, F)
     first = 0
     for state in range(len(sizes)):
         for t in range(frames):
             peak[t], total[t] = F(-1e30), F(0)
         for g in range(first, first + sizes[state]):
-            row = densities[g]
             for t in range(frames):
-                peak[t] = max(peak[t], row[t])
+                peak[t] = max(peak[t], densities[U(g), t])
         for g in range(first, first + sizes[state]):
-            row = densities[g]
             for t in range(frames):
-                total[t] += _exp(row[t] - peak[t])
+                total[t] += _exp(densities[U(g), t] - peak[t])
         for t in range(frames):
             peak[t] += _log(total[t]) + shift
-        for t in range(frames):
-            scores[t, column + state] = peak[t]
+        for t in range(min(frames, len(scores))):
+            scores[t, U(column + state)] = peak[t]
         first += sizes[state]

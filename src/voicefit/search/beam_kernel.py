@@ -27,7 +27,10 @@ TOKEN = np.dtype(
 WORD_END = np.dtype([("score", "f8"), ("leaf", "i4"), ("frame", "i4"), ("history", "i4"), ("previous", "i4")])
 # What a query gave under a history: the history to keep, its score, and how much of that is look-ahead.
 ANSWER = np.dtype([("key", "i8"), ("history", "i4"), ("score", "f4"), ("ahead", "f4")], align=True)
+# A token's move along an arc.
+MOVE = np.dtype([("score", "f8"), ("token", "i4"), ("arc", "i4"), ("history", "i4"), ("ahead", "f4")])
 
+_MOVES = 512  # listed at once
 U = np.uint64  # an unsigned index saves the test for a negative one
 _BINS = 128
 _PAUSE_QUERY = 1
@@ -45,23 +48,24 @@ def _ask(
     best, backoff, kept, paid = np.float32(-np.inf), np.float32(0), 0, np.float32(0)
     target, settled = query["target"], False
     while history and not settled:
-        low, high = histories[history]["first"], histories[history]["stop"]
-        stop = high
-        while low < high:
-            middle = (low + high) >> 1
-            if leaves[middle] < query["low"]:
-                low = middle + 1
-            else:
-                high = middle
-        if low < stop and leaves[low] < query["high"]:
-            target, settled = targets[low], query["high"] - query["low"] == 1
+        record = histories[U(history)]
+        low, stop, size = np.int64(record["first"]), record["stop"], np.int64(record["stop"] - record["first"])
+        while size > 1:
+            half = size >> 1
+            low, size = low + half * (leaves[U(low + half - 1)] < query["low"]), size - half
+        if size:
+            low += leaves[U(low)] < query["low"]
+        if low < stop and leaves[U(low)] < query["high"]:
+            settled = query["high"] - query["low"] == 1
+            if settled:
+                target = targets[U(low)]
             if not kept:
                 kept, paid = history, backoff
-            while low < stop and leaves[low] < query["high"]:
-                best = max(best, backoff + lm_scores[low])
+            while low < stop and leaves[U(low)] < query["high"]:
+                best = max(best, backoff + lm_scores[U(low)])
                 low += 1
-        backoff += histories[history]["backoff"]
-        history = histories[history]["shorter"]
+        backoff += record["backoff"]
+        history = record["shorter"]
     if not settled:
         best = max(best, backoff + query["unigram"])
     answer["score"] = best
@@ -72,16 +76,15 @@ def _ask(
 
 
 @inlined
-def _cutoff(tokens: Records, count: int, beam: float, max_active: int, tally: Ints) -> tuple[int, float]:
-    """The best token, and the widest beam that keeps no more than about `max_active`."""
-    leader = 0
+def _cutoff(tokens: Records, count: int, beam: float, max_active: int, tally: Ints) -> tuple[float, float]:
+    """The lowest score to keep, and the widest beam that keeps no more than about `max_active`."""
+    best = -np.inf
     for i in range(count):
-        if tokens[i]["score"] > tokens[leader]["score"]:
-            leader = i
+        best = max(best, tokens[U(i)]["score"])
     if count > max_active:
         for b in range(_BINS + 1):
             tally[b] = 0
-        best, scale = tokens[leader]["score"], _BINS / beam
+        scale = _BINS / beam
         for i in range(count):
             place = (best - tokens[i]["score"]) * scale
             tally[int(place) if place < _BINS else _BINS] += 1  # in bounds even for a NaN
@@ -89,8 +92,8 @@ def _cutoff(tokens: Records, count: int, beam: float, max_active: int, tally: In
         for b in range(_BINS):
             within += tally[b]
             if within > max_active:
-                return leader, (b + 1) / scale
-    return leader, beam
+                return best - (b + 1) / scale, (b + 1) / scale
+    return best - beam, beam
 
 
 @kernel
@@ -119,71 +122,99 @@ def advance(
 
     The tokens before frame t are in `pools[t % 2]`. `table` and `answers` are hash tables of a power of two in size.
     """
-    tally = np.empty(_BINS + 1, np.int64)
+    tally, moves = np.empty(_BINS + 1, np.int64), np.empty(_MOVES + len(arcs), MOVE)
+    fits, spare = np.empty(scores.shape[1], np.float32), pools.shape[1] - 1
     for h in range(len(table)):
         table[h] = -1
     base = 0  # the table holds base + place, so entries from earlier frames read as empty
     for t in range(len(scores)):
         if ended + count > len(ends):
             return t, count, ended
-        frame, likelihoods, foreseen = first_frame + t, scores[t], foresight[t]
+        frame, foreseen = first_frame + t, foresight[t]
+        for s in range(len(fits)):
+            fits[s] = scores[t, s] + foreseen[s]
         tokens, fresh, made = pools[frame & 1], pools[1 - (frame & 1)], 0
-        leader, width = _cutoff(tokens, count, beam, max_active, tally)
-        floor, bar = tokens[leader]["score"] - width, -np.inf
-        width = min(beam, width * 1.05)
-        for turn in range(count):
-            token = tokens[leader if turn == 0 else 0 if turn == leader else turn]  # the best first, to set the bar
-            if token["score"] < floor:
-                continue
-            node, end, earned, leaving = nodes[U(token["node"])], -1, token["score"] - token["foresight"], 0.0
-            for a in range(node["first"] - 1, node["stop"]):
-                if a < node["first"]:
-                    target, state, tag, leaving = token["node"], node["state"], 0, earned + node["loop"]
-                else:
-                    arc = arcs[U(a)]
-                    target, state, tag, leaving = arc["target"], arc["state"], arc["tag"], earned + arc["score"] - toll
-                score = leaving + (likelihoods[U(state)] + foreseen[U(state)])
-                if not score > bar:
-                    continue
+        floor, width = _cutoff(tokens, count, beam, max_active, tally)
+        width, bar, kept = min(beam, width * 1.05), -np.inf, 0
+
+        # Which way a test will go is anyone's guess, so each loop writes first, and then counts what it keeps.
+        for i in range(count):
+            tokens[U(kept)] = tokens[U(i)]
+            kept += tokens[U(i)]["score"] >= floor
+        for i in range(kept):
+            token, new = tokens[U(i)], fresh[U(i)]
+            node = nodes[U(token["node"])]
+            fresh[U(i)] = token
+            new["score"] += node["loop"] + fits[U(node["state"])] - token["foresight"]
+            new["foresight"] = foreseen[U(node["state"])]
+            bar = max(bar, new["score"] - width)
+        for i in range(kept):
+            fresh[U(made)] = fresh[U(i)]
+            made += fresh[U(i)]["score"] > bar
+        for i in range(made):
+            h = _hash(np.int64(fresh[U(i)]["history"]), fresh[U(i)]["node"], len(table))
+            while table[U(h)] >= base:
+                h = (h + 1) & (len(table) - 1)
+            table[U(h)] = base + i
+
+        turn, last_ended = 0, -1
+        while turn < kept:
+            listed = 0
+            while turn < kept and listed < _MOVES:
+                token = tokens[U(turn)]
+                node, earned = nodes[U(token["node"])], token["score"] - token["foresight"] - toll
+                # No query can be answered better than by the history's best word.
+                asking_bar = bar + max(0.0, token["ahead"] - histories[U(token["history"])]["best"])
+                for a in range(node["first"], node["stop"]):
+                    arc, move = arcs[U(a)], moves[U(listed)]
+                    score = earned + (arc["score"] + fits[U(arc["state"])])
+                    move["score"], move["token"], move["arc"] = score, turn, a
+                    listed += score > (asking_bar if arc["tag"] >> 1 > _PAUSE_QUERY else bar)
+                turn += 1
+
+            allowed = 0
+            for m in range(listed):
+                score, source, a = moves[U(m)]["score"], moves[U(m)]["token"], moves[U(m)]["arc"]
+                token, asked = tokens[U(source)], np.int64(arcs[U(a)]["tag"] >> 1)
                 history, ahead = np.int64(token["history"]), token["ahead"]
-                leaf, last_end = token["leaf"], token["last_end"]
-                if tag > 1:
-                    query = queries[U(tag >> 1)]
-                    leaf = query["leaf"]
-                    if tag >> 1 != _PAUSE_QUERY:
-                        key = history << 32 | tag >> 1
-                        answer = answers[_hash(history, tag >> 1, len(answers))]
-                        if answer["key"] != key:
-                            answer["key"] = key
-                            _ask(answer, query, history, histories, leaves, lm_scores, targets)
-                        score += answer["score"] - ahead
-                        if not score > bar:
-                            continue
-                        history, ahead = answer["history"], answer["ahead"]
-                if tag & 1:
-                    if end < 0:
-                        end, record = ended, ends[ended]
-                        record["score"], record["leaf"], record["frame"] = leaving, token["leaf"], frame
-                        record["history"], record["previous"] = token["history"], last_end
-                        ended += 1
-                    last_end = end
+                if asked > _PAUSE_QUERY:
+                    answer = answers[U(_hash(history, asked, len(answers)))]
+                    if answer["key"] != history << 32 | asked:
+                        answer["key"] = history << 32 | asked
+                        _ask(answer, queries[U(asked)], history, histories, leaves, lm_scores, targets)
+                    score += answer["score"] - ahead
+                    history, ahead = answer["history"], answer["ahead"]
+                move = moves[U(allowed)]
+                move["score"], move["token"], move["arc"] = score, source, a
+                move["history"], move["ahead"] = history, ahead
+                allowed += score > bar
                 bar = max(bar, score - width)
-                h = _hash(history, target, len(table))
-                while table[h] >= base:
-                    rival = fresh[U(table[h] - base)]
-                    if rival["node"] == target and rival["history"] == history:
+
+            for m in range(allowed):
+                move = moves[U(m)]
+                token, arc = tokens[U(move["token"])], arcs[U(move["arc"])]
+                if arc["tag"] & 1 & (move["token"] != last_ended):
+                    record, last_ended = ends[ended], move["token"]
+                    record["score"] = token["score"] - token["foresight"] - toll + arc["score"]
+                    record["leaf"], record["frame"] = token["leaf"], frame
+                    record["history"], record["previous"] = token["history"], token["last_end"]
+                    ended += 1
+                h = _hash(np.int64(move["history"]), arc["target"], len(table))
+                while True:
+                    is_new = table[U(h)] < base
+                    place = made if is_new else table[U(h)] - base
+                    rival = fresh[U(place)]
+                    if is_new | ((rival["node"] == arc["target"]) & (rival["history"] == move["history"])):
                         break
                     h = (h + 1) & (len(table) - 1)
-                if table[h] < base:
-                    if made == len(fresh):
-                        continue
-                    table[h] = base + made
-                    made += 1
-                elif fresh[U(table[h] - base)]["score"] >= score:
+                if place == spare:
                     continue
-                new = fresh[U(table[h] - base)]
-                new["score"], new["node"], new["history"] = score, target, history
-                new["ahead"], new["foresight"] = ahead, foreseen[U(state)]
-                new["leaf"], new["last_end"] = leaf, last_end
+                table[U(h)] = base + place
+                made += is_new
+                new = fresh[U(place if is_new | (move["score"] > rival["score"]) else spare)]
+                new["score"], new["node"], new["history"] = move["score"], arc["target"], move["history"]
+                new["ahead"], new["foresight"] = move["ahead"], foreseen[U(arc["state"])]
+                new["leaf"] = queries[U(arc["tag"] >> 1)]["leaf"] if arc["tag"] > 1 else token["leaf"]
+                new["last_end"] = ended - 1 if arc["tag"] & 1 else token["last_end"]
         count, base = made, base + made
     return len(scores), count, ended

@@ -11,7 +11,7 @@ from voicefit.search.beam_kernel import ANSWER, TOKEN, WORD_END, advance
 from voicefit.search.lexicon_graph import PAUSE
 from voicefit.search.network import Network
 
-_BLOCK = 256  # frames
+_BLOCK = 288  # frames
 _HORIZON = 20
 _GRAMMAR_BEAM = 2.5  # times as wide: there are few paths, and no other way on if the right one is lost
 _ANSWERS = 1 << 16

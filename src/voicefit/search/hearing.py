@@ -12,7 +12,7 @@ from voicefit.features.front_end import Recording
 from voicefit.model.model import Model
 
 STRIDE = 3  # frames; a rough hearing scores one in so many
-_BLOCK = 256
+_BLOCK = 288
 _HUSH = 8.0  # nats a frame against anything but silence, in steady noise
 _FILLED_PAUSE = 0.4  # nats a frame under silence, so that one stretch of filler runs on through pauses
 _FILLER_RANK = 8  # the phone in this place fits worse than the right words do, and better than wrong ones

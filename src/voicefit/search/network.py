@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 
 # A range of leaves, with its best unigram. `leaf` is set where a word is told apart, and `target` is then its state.
 QUERY = np.dtype([("low", "i4"), ("high", "i4"), ("leaf", "i4"), ("unigram", "f4"), ("target", "i4")])
-HISTORY = np.dtype([("first", "i4"), ("stop", "i4"), ("backoff", "f4"), ("shorter", "i4")])
+HISTORY = np.dtype([("first", "i4"), ("stop", "i4"), ("backoff", "f4"), ("shorter", "i4"), ("best", "f4")])
 NO_QUERY, PAUSE_QUERY = 0, 1
 _PHONE_CREDIT, _CREDITED_PHONES = 0.7, 6
 
@@ -94,6 +94,15 @@ def build_network(model: Model, settings: SearchSettings) -> Network:
     histories = np.empty(len(ngram.shorter), HISTORY)
     histories["first"], histories["stop"] = offsets[:-1], offsets[1:]
     histories["backoff"], histories["shorter"] = weight * ngram.backoffs, ngram.shorter
+    scores = (weight * ngram.log_probs[grams] + bonuses[leaves]).astype(np.float32)
+    best = np.full(len(histories), -np.inf, np.float32)
+    np.maximum.at(best, ngram.sources[grams], scores)
+    best[0] = queries["unigram"][queries["leaf"] >= 0].max()
+    while not np.array_equal(
+        best, backed := np.maximum(best, np.append(-np.inf, (histories["backoff"] + best[ngram.shorter])[1:]))
+    ):
+        best = backed
+    histories["best"] = best
     return Network(
         nodes=graph.nodes,
         arcs=graph.arcs,
@@ -104,7 +113,7 @@ def build_network(model: Model, settings: SearchSettings) -> Network:
         settings=settings,
         histories=histories,
         next_leaves=leaves.astype(np.int32),
-        next_scores=(weight * ngram.log_probs[grams] + bonuses[leaves]).astype(np.float32),
+        next_scores=scores,
         next_targets=ngram.targets[grams].astype(np.int32),
         spellings=list(spellings),
         lm_words=lm_words,
