@@ -1,80 +1,112 @@
-"""Errors, CPU seconds and memory beside Kaldi's standard GMM recipe, one thread each, in one run.
+"""Errors, CPU seconds and memory beside Kaldi's standard GMM recipe and PocketSphinx, one thread each.
 
 usage: against_kaldi.py CORPORA KALDI_SCRIPT WORK [CORPUS ...]
 
-Kaldi's programs must be on PATH. This takes about an hour, nearly all of it Kaldi's. A second run with the same WORK
-keeps Kaldi's side and measures voicefit's afresh.
+Kaldi's programs must be on PATH, and the script that runs PocketSphinx beside Kaldi's. This takes one or two hours,
+nearly all of it the peers'. A second run with the same WORK keeps their long steps, and measures the rest afresh.
 """
 
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
-from experiments import with_interval
-from measure import KALDI_SIZES, VOICEFIT, measure, print_table
+from experiments import kept, with_interval
+from kaldi_side import aligning_seconds, recipe_seconds, run_recipe
+from measure import KALDI_SIZES, VOICEFIT, Cost, measure, print_table
 
 import voicefit
 
 READY = "import sys, voicefit; voicefit.Recognizer(voicefit.load_model(sys.argv[1], lm=sys.argv[2])).prepare()"
+TRIES = 3  # of each short job; the quickest counts
 
 
-def run_kaldi(script: Path, corpus: Path, work: Path) -> None:
-    for action in (["train"], ["test", "tri2"], ["test", "tri3", "fmllr+map", 40]):
-        measure(sys.executable, script, corpus, work, *action)
+def sphinx_figures(script: Path, corpus: Path) -> dict[str, float]:
+    told = subprocess.run(
+        [sys.executable, script, corpus], stdout=subprocess.PIPE, text=True, check=True
+    ).stdout.split()
+    return dict(zip(told[::2], map(float, told[1::2]), strict=True))
 
 
-def kaldi_seconds(work: Path, *steps: str) -> float:
-    """The CPU seconds of these steps. A step's name may go on after a space."""
-    rows = (line.split("\t") for line in (work / "results.tsv").read_text().splitlines())
-    wanted = tuple(f"{step} " for step in steps)
-    return sum(float(value) for name, kind, value in rows if kind == "cpu_s" and f"{name} ".startswith(wanted))
+class Comparison:
+    def __init__(self, corpus: Path, work: Path) -> None:
+        self.corpus, self.work, self.kaldi, self.costs, self.errors = corpus, work, work / "kaldi", [], []
 
+    def ours(self, *command: object) -> Cost:
+        settings = {"OPENBLAS_NUM_THREADS": "1", "VOICEFIT_CACHE": str(self.work / "cache")}
+        return measure(*command, **settings)
 
-def compare(corpus: Path, kaldi: Path, work: Path) -> None:
-    states, gaussians = KALDI_SIZES[corpus.name]
-    sources = ("--lexicon", corpus / "lexicon.txt", "--lm", corpus / "lm.arpa")
-    sizes, one_job = ("--states", states, "--gaussians", gaussians), ("--jobs", 1)
-    costs, errors = [], []
-
-    def cost(job: str, steps: list[str], *command: object) -> None:
-        ours, theirs = measure(*command, OPENBLAS_NUM_THREADS="1"), kaldi_seconds(kaldi, *steps)
-        costs.append([job, f"{ours.cpu:.1f}", f"{theirs:.0f}", f"{theirs / ours.cpu:.1f}", f"{ours.megabytes:.0f}"])
-
-    def decode(job: str, recipe: str, peer: str, *options: object) -> None:
-        heard = work / f"{recipe}-{peer.split()[0]}.txt"
-        command = ("transcribe", corpus / "eval", "--model", work / recipe, "-o", heard, *options, *one_job)
-        cost(f"decoding, {job}", ["eval", f"decode {peer}"], *VOICEFIT, *command)
-        ours = voicefit.score(
-            corpus / "eval", heard, against=next(kaldi.glob(f"*/{peer.replace(' ', '_')}_*/hypotheses"))
+    def with_model(self, command: str, subset: str, *options: object) -> Cost:
+        return self.ours(
+            *VOICEFIT, command, self.corpus / subset, "--model", self.work / "model", "--jobs", 1, *options
         )
-        difference = with_interval(ours.against.difference, ours.against.interval)
-        errors.append([job, f"{ours.wer:.2f}", f"{ours.against.wer:.2f}", difference])
 
-    stages = ["lang", "train", "mono", "tri1", "tri2", "tri3"]
-    for recipe, steps in (("lda-mllt", stages[:-1]), ("triphone", stages)):
-        command = ("train", corpus / "train", *sources, *sizes, "--recipe", recipe, "-o", work / recipe, *one_job)
-        cost(f"training `{recipe}`", steps, *VOICEFIT, *command)
-        decode(f"`{recipe}`, no profile", recipe, "tri2")
-    command = ("adapt", corpus / "enrol_40", "--model", work / "triphone", "-o", work / "profiles", *one_job)
-    for job, *options in (["enrolling, 40 s, `--no-check`", "--no-check"], ["enrolling, 40 s, and checking"]):
-        cost(job, ["enrol_40", "enrol tri3 fmllr+map 40s"], *VOICEFIT, *command, "--method", "fmllr+map", *options)
-    decode("`triphone`, `fmllr+map`, 40 s", "triphone", "tri3 fmllr+map 40s", "--profile", work / "profiles")
-    cost("from ARPA text to ready", ["tri2/graph"], sys.executable, "-c", READY, work / "triphone", corpus / "lm.arpa")
-    print_table([f"`{corpus.name}`, word errors %", "voicefit", "Kaldi", "difference (95% interval)"], errors)
-    print_table([f"`{corpus.name}`, CPU seconds", "voicefit", "Kaldi", "times faster", "voicefit's peak MB"], costs)
+    def note(self, job: str, ours: Cost, theirs: float) -> None:
+        self.costs.append(
+            [job, f"{ours.cpu:.1f}", f"{theirs:.1f}", f"{theirs / ours.cpu:.1f}", f"{ours.megabytes:.0f}"]
+        )
+
+    def train(self) -> None:
+        shutil.rmtree(self.work / "cache", ignore_errors=True)  # so that features are made too
+        states, gaussians = KALDI_SIZES[self.corpus.name]
+        sources = self.corpus / "train", "--lexicon", self.corpus / "lexicon.txt", "--lm", self.corpus / "lm.arpa"
+        sizes = "--recipe", "triphone", "--states", states, "--gaussians", gaussians
+        ours = self.ours(*VOICEFIT, "train", *sources, *sizes, "-o", self.work / "model", "--jobs", 1)
+        self.note(
+            "training `triphone`", ours, recipe_seconds(self.kaldi, "lang", "train", "mono", "tri1", "tri2", "tri3")
+        )
+        ready = self.ours(sys.executable, "-c", READY, self.work / "model", self.corpus / "lm.arpa")
+        self.note("from ARPA text to ready", ready, recipe_seconds(self.kaldi, "tri2/graph"))
+
+    def decode(self, job: str, peer: str, *options: object) -> Cost:
+        ours = self.with_model("transcribe", "eval", "-o", heard := self.work / "heard.txt", *options)
+        self.note(f"decoding, {job}", ours, recipe_seconds(self.kaldi, "eval", f"decode {peer}"))
+        theirs = next(self.kaldi.glob(f"*/{peer.replace(' ', '_')}_*/hypotheses"))
+        score = voicefit.score(self.corpus / "eval", heard, against=theirs)
+        difference = with_interval(score.against.difference, score.against.interval)
+        self.errors.append([job, f"{score.wer:.2f}", f"{score.against.wer:.2f}", difference])
+        return ours
+
+    def align(self) -> None:
+        turns = [
+            (
+                self.with_model("align", "eval", "-o", self.work / "aligned.ctm"),
+                aligning_seconds(self.kaldi, self.corpus),
+            )
+            for _ in range(TRIES)
+        ]
+        self.note("aligning", min(ours for ours, _ in turns), min(theirs for _, theirs in turns))
+
+    def enrol(self, job: str, peer: str, *options: str) -> None:
+        profiles = self.work / "profiles"
+        ours = min(self.with_model("adapt", "enrol_10", "-o", profiles, *options) for _ in range(TRIES))
+        self.note(f"enrolling, {job}", ours, recipe_seconds(self.kaldi, "enrol_10", f"enrol tri3 {peer} 10s"))
+        self.decode(job, f"tri3 {peer} 10s", "--profile", profiles)
+
+
+def compare(corpus: Path, script: Path, work: Path) -> None:
+    both = Comparison(corpus, work)
+    both.train()
+    unadapted = both.decode("no profile", "tri2")
+    if corpus.name == "books":
+        sphinx = kept(work / "sphinx.json", lambda: sphinx_figures(script.with_name("sphinx.py"), corpus))
+        both.note("the same, beside PocketSphinx", unadapted, sphinx["cpu_s"])
+        both.errors.append(["the same, beside PocketSphinx", both.errors[-1][1], f"{sphinx['wer']:.2f}", ""])
+    both.align()
+    both.enrol("`basis-fmllr`", "basis", "--method", "basis-fmllr", "--no-check", "--trust-transcripts")
+    both.enrol("`auto`", "basis+map")
+    print_table([f"`{corpus.name}`, word errors %", "voicefit", "peer", "difference (95% interval)"], both.errors)
+    print_table([f"`{corpus.name}`, CPU seconds", "voicefit", "peer", "times faster", "peak MB"], both.costs)
 
 
 def main(corpora: Path, script: Path, work: Path, names: list[str]) -> None:
-    for name in names:
-        if not (finished := work / name / "kaldi.done").exists():
-            shutil.rmtree(work / name / "kaldi", ignore_errors=True)  # or its times would be counted twice
-            run_kaldi(script, corpora / name, work / name / "kaldi")
-            finished.touch()
     # Compile the kernels first: that happens once after installing, and benchmarks/latency.py times it.
+    work.mkdir(parents=True, exist_ok=True)
     measure(*VOICEFIT, "demo")
     measure(*VOICEFIT, "train", corpora / "an4/train", "--lexicon", corpora / "an4/lexicon.txt", "-o", work / "warm")
     for name in names:
-        compare(corpora / name, work / name / "kaldi", work / name)
+        run_recipe(script, corpora / name, work / name / "kaldi")
+        compare(corpora / name, script, work / name)
 
 
 if __name__ == "__main__":

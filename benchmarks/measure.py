@@ -11,7 +11,7 @@ VOICEFIT = (sys.executable, "-m", "voicefit")
 KALDI_SIZES = {"an4": (300, 1500), "learners": (1500, 10_000), "books": (2000, 15_000)}  # tied states, Gaussians
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class Cost:
     cpu: float  # seconds, user and system, of the whole process
     wall: float

@@ -241,3 +241,9 @@ def refusals(rng, path, sample, read, tries):
             count += 1
     path.write_bytes(sample)
     return count
+
+
+def auxiliary(stats, matrix):
+    """What a feature transform maximises."""
+    fit = np.vdot(matrix, stats.linear) - 0.5 * np.vdot(matrix, stats.bend(matrix))
+    return float(stats.count * np.linalg.slogdet(matrix[:, : len(matrix)])[1] + fit)

@@ -1,3 +1,3 @@
-from voicefit.cli.main import main
+from voicefit.cli.main import run
 
-raise SystemExit(main())
+raise SystemExit(run())

@@ -41,7 +41,7 @@ def test_statistics_match_the_formula_and_add(rng):
     stats = halves[0] + halves[1]
     np.testing.assert_allclose(stats.counts, shares.sum(axis=0), atol=0.05)
     np.testing.assert_allclose(stats.sums, shares.T @ features, atol=0.1)
-    np.testing.assert_allclose(stats.squares, shares.T @ features**2, atol=0.3)
+    np.testing.assert_allclose(stats.moments[:, features.shape[1] : -1], shares.T @ features**2, atol=0.3)
     assert stats.log_likelihood == pytest.approx(np.log(totals[states >= 0]).sum(), rel=1e-3)
 
 

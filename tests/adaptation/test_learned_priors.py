@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from toys import draw, draw_sgmm, random_gmm, random_sgmm, toy_model
+from toys import auxiliary, draw, draw_sgmm, random_gmm, random_sgmm, toy_model
 
 from voicefit.acoustic.gmm_scorer import GmmScorer
 from voicefit.acoustic.sgmm_scorer import SgmmScorer
@@ -45,7 +45,7 @@ def test_climbing_reaches_the_row_updates_optimum(rng, full):
     stats = FeatureStats.gather(acoustic, 1.2 * features + 0.3 * features[:, ::-1] + 0.5, posteriors)
     inverses, best = np.linalg.inv(stats.quadratic), stats.maximise(300)
     found = stats.climb(lambda gradient: np.einsum("ijk,ik->ij", inverses, gradient))
-    assert stats.auxiliary(found) == pytest.approx(stats.auxiliary(best), abs=1e-3 * stats.count)
+    assert auxiliary(stats, found) == pytest.approx(auxiliary(stats, best), abs=1e-3 * stats.count)
 
 
 def test_the_priors_pull_and_ease_are_inverses_with_no_frames(rng, gmm, voice):
@@ -85,7 +85,9 @@ def test_shrinking_down_a_tree_is_the_gaussian_posterior(rng):
     levels = (np.arange(20), parents[0], parents[1][parents[0]])
     covariance = sum((level[:, None] == level) / tau for level, tau in zip(levels, taus, strict=True))
     expected = np.linalg.solve(np.linalg.inv(covariance) + np.diag(counts), sums)
-    np.testing.assert_allclose(shrunk_down(counts, sums, parents, taus), expected, atol=1e-9)
+    seen = rng.permutation(np.flatnonzero(counts))
+    found = shrunk_down(seen, counts[seen], sums[seen], [*parents, np.zeros(2, int)], taus)
+    np.testing.assert_allclose(found, expected, atol=1e-9)
 
 
 def test_a_phones_offset_reaches_its_unseen_states_and_no_other_phone(rng):

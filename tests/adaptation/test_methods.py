@@ -2,7 +2,7 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from toys import draw, random_gmm
+from toys import auxiliary, draw, random_gmm
 
 from voicefit import UsageError
 from voicefit.acoustic.posteriors import gaussian_posteriors
@@ -31,7 +31,7 @@ def test_fmllr_climbs_to_a_stationary_point(rng):
     features, states = draw(rng, gmm, 500)
     features = 1.5 * features[:, ::-1] + 1
     stats = TransformStats.gather(gmm, features, gaussian_posteriors(gmm, features, states))
-    values = [stats.auxiliary(stats.maximise(sweeps)) for sweeps in range(6)]
+    values = [auxiliary(stats, stats.maximise(sweeps)) for sweeps in range(6)]
     assert all(later > earlier for earlier, later in pairwise(values))
     best = stats.maximise(2000)
     gradient = stats.linear - np.einsum("ijk,ik->ij", stats.quadratic, best)

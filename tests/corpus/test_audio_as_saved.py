@@ -87,3 +87,10 @@ def test_one_bad_file_of_each_kind_is_listed_by_check(run, corpus, tmp_path):
     names = "broken.wav", "long.opus", "untold.opus", "lone.txt"
     assert [name in problem for name, problem in zip(names, found["problems"], strict=True)] == [True] * 4
     assert run("check", folder / "good.opus")[0] == 0
+
+
+@pytest.mark.parametrize("kind", [np.uint8, np.uint16])
+def test_unsigned_samples_are_centred(kind):
+    middle = np.iinfo(kind).max // 2 + 1
+    given = np.array([0, middle, middle // 2 * 3], kind), 16000
+    assert whole(audio_blocks(given, 16000)).samples.tolist() == [-1, 0, 0.5]

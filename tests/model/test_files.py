@@ -9,7 +9,7 @@ from toys import toy_model
 
 import voicefit
 from voicefit import VoicefitError
-from voicefit.corpus.audio import load_audio
+from voicefit.corpus.audio import audio_blocks, whole
 from voicefit.language.lexicon import Lexicon
 from voicefit.model.changes import MeanOffsets
 
@@ -88,7 +88,7 @@ def test_files_of_format_one_open_whole():
     stored = voicefit.load_model(folder / "toy.model")
     adapted = voicefit.load_profile(folder / "toy.profile").apply(stored)
     expected = np.load(folder / "expected.npz")
-    features = stored.front_end(load_audio((expected["samples"], 16000), 16000))
+    features = stored.front_end(whole(audio_blocks((expected["samples"], 16000), 16000)))
     np.testing.assert_allclose(adapted.transform(features), expected["features"], atol=0.01)
     np.testing.assert_allclose(adapted.gmm.means, expected["means"], atol=1e-4)
     assert (stored.lexicon.pronounce("a"), stored.language_model.order) == ((("A",), ("B1",)), 3)

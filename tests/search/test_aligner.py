@@ -3,7 +3,7 @@ import pytest
 from toys import WORDS, TableLikelihoods, naive_viterbi, phone_strings, toy_model
 
 from voicefit.acoustic.gmm_scorer import GmmScorer
-from voicefit.corpus.audio import load_audio
+from voicefit.corpus.audio import audio_blocks, whole
 from voicefit.language.pronouncing import spell_out
 from voicefit.search.aligner import align
 from voicefit.search.state_graph import expand
@@ -49,7 +49,7 @@ def test_widens_its_beam_before_it_gives_up(rng):
 
 
 def test_scores_only_states_near_its_beam(model, speech):
-    features = model.front_end(load_audio((speech[0], 16000), 16000))
+    features = model.front_end(whole(audio_blocks((speech[0], 16000), 16000)))
     likelihoods = TableLikelihoods(GmmScorer(model.plain).prepare(features).block(0, len(features)))
     graph, start = graph_of(model, speech[1])
     assert align(graph, start, likelihoods)

@@ -67,7 +67,7 @@ def test_the_tree_splits_where_context_matters(rng):
 def test_a_recipe_file_starts_from_a_named_one(tmp_path):
     path = tmp_path / "mine.toml"
     path.write_text('base = "lda-mllt"\nstates = 200\ngaussians = 900\nnormalise_variance = true\n')
-    expected = Recipe(states=300, gaussians=900, last_stage="lda-mllt", normalise_variance=True)
+    expected = Recipe(states=300, gaussians=900, last_stage="lda-mllt", normalise_variance=True, max_active=1500)
     assert find_recipe(path, states=300, gaussians=None) == expected
     path.write_text("stats = 200")
     with pytest.raises(UsageError, match="no setting 'stats'"):

@@ -26,10 +26,6 @@ class Affine:
         matrix = self.matrix.astype(np.float32, copy=False)
         return frames @ matrix[:, :-1].T + matrix[:, -1]
 
-    def inverse(self) -> "Affine":
-        undo = np.linalg.inv(self.matrix[:, :-1].astype(np.float64))
-        return Affine(np.column_stack([undo, -undo @ self.matrix[:, -1]]))
-
     def after(self, first: "Affine") -> "Affine":
         matrix = self.matrix[:, :-1].astype(np.float32) @ first.matrix
         matrix[:, -1] += self.matrix[:, -1]

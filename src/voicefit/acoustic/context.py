@@ -48,7 +48,7 @@ class ContextTree:
     def family_of(self, phones: Ints) -> Ints:
         return phones if self.families is None else self.families[phones]
 
-    @property
+    @cached_property
     def states(self) -> int:
         return -int(min(self.roots.min(), self.children.min(initial=0)))
 
@@ -65,9 +65,10 @@ class ContextTree:
 
     def phones_of_states(self) -> Ints:
         """The phone that each tied state belongs to, or the first of its family."""
-        return self.roots_of_states() // self.roots.shape[1]
+        return self.state_roots // self.roots.shape[1]
 
-    def roots_of_states(self) -> Ints:
+    @cached_property
+    def state_roots(self) -> Ints:
         """The HMM state that each tied state belongs to, numbered through all the phones."""
         roots = np.zeros(self.states, np.int64)
         at, owner = self.roots.ravel(), np.arange(self.roots.size)
@@ -102,13 +103,10 @@ class ContextTable:
         return self.table[tuple(contexts.T)].astype(np.int32)
 
     def phones_of_states(self) -> Ints:
-        return self.roots_of_states() // self.shape[1]
-
-    def roots_of_states(self) -> Ints:
-        return self._roots
+        return self.state_roots // self.shape[1]
 
     @cached_property
-    def _roots(self) -> Ints:
+    def state_roots(self) -> Ints:
         roots = np.zeros(self.states, np.int64)
         roots[self.table] = np.arange(math.prod(self.shape)).reshape(1, -1, 1, 1, self.shape[1])
         return roots

@@ -10,6 +10,8 @@ from voicefit.acoustic.mixtures import Mixtures
 from voicefit.base.arrays import Floats, Ints, are_finite, are_indices, group_offsets, members, offsets_of
 from voicefit.base.errors import require
 
+_BLOCK = 1024  # Gaussians, whose temporary arrays stay in cache
+
 
 @dataclass(frozen=True, eq=False)
 class Gmm(Mixtures):
@@ -103,7 +105,12 @@ class TiedGmm(Gmm):
 
 
 def density_coefficients(means: Floats, variances: Floats, log_weights: Floats | float) -> Floats:
-    precisions = (1 / variances).astype(np.float32, copy=False)
-    linear = means * precisions
-    constant = log_weights - 0.5 * (np.log(2 * np.pi * variances) + means * linear).sum(axis=-1)
-    return np.concatenate([linear, -0.5 * precisions, constant[..., None]], axis=-1, dtype=np.float32)
+    dim, coefficients = means.shape[-1], np.empty((*means.shape[:-1], 2 * means.shape[-1] + 1), np.float32)
+    for first in range(0, len(means), _BLOCK):
+        own, centres, precisions = (each[first : first + _BLOCK] for each in (coefficients, means, variances))
+        precisions = 1 / precisions
+        own[..., :dim] = linear = centres * precisions
+        own[..., dim:-1] = -0.5 * precisions
+        own[..., -1] = (np.log(precisions) - centres * linear) @ np.full(dim, 0.5, np.float32)
+    coefficients[..., -1] += log_weights - dim / 2 * np.log(2 * np.pi)
+    return coefficients

@@ -1,13 +1,11 @@
 """GMM likelihoods: a matrix product for the Gaussians, then a vectorised log-sum for each state."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from voicefit.acoustic.affine import Affine
 from voicefit.acoustic.gmm import Gmm
 from voicefit.acoustic.log_sum import log_sum_tile
 from voicefit.acoustic.posteriors import Posteriors, gaussian_posteriors
+from voicefit.acoustic.scorer import Transforming
 from voicefit.base.arrays import Floats, Ints
 from voicefit.base.kernels import vector_kernel
 from voicefit.base.wide_product import TILE_COLUMNS, TILE_ROWS, tile_product
@@ -16,31 +14,22 @@ _GROUP = 48  # Gaussians, or a few more, whose densities are still in the neares
 F = np.float32
 
 
-@dataclass(frozen=True)
-class GmmScorer:
-    gmm: Gmm
-    transform: Affine | None = None
-
-    def transformed(self, features: Floats) -> Floats:
-        return self.transform(features) if self.transform else features
-
+class GmmScorer(Transforming[Gmm]):
     def prepare(self, features: Floats) -> "GmmLikelihoods":
         return GmmLikelihoods(self, self.transformed(features))
 
     def share(self, features: Floats, states: Ints) -> Posteriors:
-        return gaussian_posteriors(self.gmm, self.transformed(features), states)
+        return gaussian_posteriors(self.acoustic, self.transformed(features), states)
 
 
 class GmmLikelihoods:
     def __init__(self, scorer: GmmScorer, features: Floats) -> None:
-        if features.shape[1] != scorer.gmm.dim:
-            raise ValueError(f"features have {features.shape[1]} dimensions, and the model {scorer.gmm.dim}")
-        self.frames, self.states = len(features), scorer.gmm.states
+        self.frames, self.states = len(features), scorer.acoustic.states
         self._scorer, self._features = scorer, np.ascontiguousarray(features, F)
-        self._shift = F(scorer.transform.log_determinant if scorer.transform else 0)
+        self._shift = scorer.shift
 
     def block(self, start: int, stop: int, states: Ints | None = None) -> Floats:
-        gmm, chosen = self._scorer.gmm, np.arange(self.states) if states is None else states
+        gmm, chosen = self._scorer.acoustic, np.arange(self.states) if states is None else states
         return _score(
             gmm.coefficients, gmm.offsets, chosen.astype(np.int32, copy=False), self._features[start:stop], self._shift
         )
@@ -60,7 +49,8 @@ def _score(coefficients: Floats, offsets: Ints, states: Ints, frames: Floats, sh
     for state in states:
         most = max(most, offsets[state + 1] - offsets[state])
     room = _GROUP + most + TILE_ROWS
-    rows, sizes, densities = np.empty(room, np.intp), np.empty(room, np.int64), np.empty((room, TILE_COLUMNS), F)
+    rows, sizes = np.empty(room, np.intp), np.empty(room, np.int64)
+    densities = np.empty((room, TILE_COLUMNS), F)
     stop = 0
     while stop < len(states):
         first, filled = stop, 0

@@ -1,11 +1,16 @@
 """The one seam between acoustic models and the search."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Generic, Protocol, TypeVar
 
 import numpy as np
 
+from voicefit.acoustic.affine import Affine
+from voicefit.acoustic.gmm import Gmm
+from voicefit.acoustic.sgmm import Sgmm
 from voicefit.base.arrays import Floats, Ints
+
+Kind = TypeVar("Kind", bound=Gmm | Sgmm)
 
 
 class Likelihoods(Protocol):
@@ -23,6 +28,24 @@ class Likelihoods(Protocol):
 
 class Scorer(Protocol):
     def prepare(self, features: Floats) -> Likelihoods: ...
+
+
+@dataclass(frozen=True)
+class Transforming(Generic[Kind]):
+    """What every kind of scorer has: an acoustic model, and a speaker's transform of the features."""
+
+    acoustic: Kind
+    transform: Affine | None = None
+
+    @property
+    def shift(self) -> np.float32:
+        """The transform's part of each log-likelihood."""
+        return np.float32(self.transform.log_determinant if self.transform else 0)
+
+    def transformed(self, features: Floats) -> Floats:
+        if features.shape[1] != self.acoustic.dim:
+            raise ValueError(f"features have {features.shape[1]} dimensions, and the model {self.acoustic.dim}")
+        return self.transform(features) if self.transform else features
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,12 @@
 """SGMM likelihoods: one matrix product of state vectors with the frames' readings, then a log-sum for each state."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from voicefit.acoustic.affine import Affine
 from voicefit.acoustic.log_sum import log_sum
+from voicefit.acoustic.scorer import Transforming
 from voicefit.acoustic.selection import Voices, read_frames, select
 from voicefit.acoustic.sgmm import Sgmm
 from voicefit.acoustic.sgmm_posteriors import SubstatePosteriors, substate_posteriors
@@ -19,43 +18,34 @@ from voicefit.base.kernels import kernel
 _TILE_FRAMES, _TILE_SUBSTATES = 128, 128
 
 
-@dataclass(frozen=True)
-class SgmmScorer:
-    sgmm: Sgmm
-    transform: Affine | None = None
-
-    def transformed(self, features: Floats) -> Floats:
-        return self.transform(features) if self.transform else features
-
+class SgmmScorer(Transforming[Sgmm]):
     def prepare(self, features: Floats) -> "SgmmLikelihoods":
         return SgmmLikelihoods(self, *self._heard(features))
 
     def share(self, features: Floats, states: Ints) -> SubstatePosteriors:
-        return substate_posteriors(self.sgmm, *self._heard(features), states)
+        return substate_posteriors(self.acoustic, *self._heard(features), states)
 
     def _heard(self, features: Floats) -> tuple[Voices, Floats, Ints]:
-        if features.shape[1] != self.sgmm.dim:
-            raise ValueError(f"features have {features.shape[1]} dimensions, and the model {self.sgmm.dim}")
         features = self.transformed(features)
-        return Voices.one(self.sgmm, len(features)), features, select(self.sgmm.background, features)
+        return Voices.one(self.acoustic, len(features)), features, select(self.acoustic.background, features)
 
     @cached_property
     def rows(self) -> Floats:
-        return with_ones(self.sgmm.vectors)
+        return with_ones(self.acoustic.vectors)
 
     @cached_property
     def tiles(self) -> list[tuple[int, int]]:
-        return self.sgmm.tiles(_TILE_SUBSTATES)
+        return self.acoustic.tiles(_TILE_SUBSTATES)
 
 
 class SgmmLikelihoods:
     def __init__(self, scorer: SgmmScorer, voices: Voices, features: Floats, selection: Ints) -> None:
-        self.frames, self.states = len(features), scorer.sgmm.states
+        self.frames, self.states = len(features), scorer.acoustic.states
         self._scorer, self._voices, self._features, self._selection = scorer, voices, features, selection
-        self._shift = np.float32(scorer.transform.log_determinant if scorer.transform else 0)
+        self._shift = scorer.shift
 
     def block(self, start: int, stop: int, states: Ints | None = None) -> Floats:
-        sgmm, features, selection = self._scorer.sgmm, self._features[start:stop], self._selection[start:stop]
+        sgmm, features, selection = self._scorer.acoustic, self._features[start:stop], self._selection[start:stop]
         if states is None:
             tiles = [(a, np.arange(*sgmm.offsets[[a, b]]), sgmm.sizes[a:b]) for a, b in self._scorer.tiles]
         else:

@@ -48,10 +48,6 @@ class GmmStats:
     def sums(self) -> Floats:
         return self.moments[:, : self.moments.shape[1] // 2]
 
-    @property
-    def squares(self) -> Floats:
-        return self.moments[:, self.moments.shape[1] // 2 : -1]
-
     def residuals(self, gmm: Gmm, gaussians: Ints) -> Floats:
         """Σₜ γₜ (xₜ - μ) for each of these Gaussians."""
         return self.sums[gaussians] - self.counts_of(gaussians) * gmm.means[gaussians]

@@ -1,31 +1,22 @@
 """Likelihoods of tied mixtures: for each pool, one product for its Gaussians and one for its states' weights."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from voicefit.acoustic.affine import Affine
 from voicefit.acoustic.gmm import TiedGmm
 from voicefit.acoustic.posteriors import Posteriors, StreamPosteriors
+from voicefit.acoustic.scorer import Transforming
 from voicefit.base.arrays import Floats, Ints, Records
 
 _FAINTEST = np.float32(-40)  # under a pool's best density; less would make slow subnormal numbers
 _NEGLIGIBLE = 0.005
 
 
-@dataclass(frozen=True)
-class TiedScorer:
-    gmm: TiedGmm
-    transform: Affine | None = None
-
-    def transformed(self, features: Floats) -> Floats:
-        return self.transform(features) if self.transform else features
-
+class TiedScorer(Transforming[TiedGmm]):
     def prepare(self, features: Floats) -> "TiedLikelihoods":
         return TiedLikelihoods(self, self.transformed(features))
 
     def share(self, features: Floats, states: Ints) -> Posteriors:
-        gmm, powers, total = self.gmm, _powers(self.gmm, self.transformed(features)), 0.0
+        gmm, powers, total = self.acoustic, _powers(self.acoustic, self.transformed(features)), 0.0
         pools = np.where(states < 0, -1, gmm.pools[states])
         found: list[list[Records]] = [[np.zeros(0, np.int32)] * 4]
         for pool in np.unique(pools[pools >= 0]):
@@ -45,8 +36,8 @@ class TiedScorer:
 
 class TiedLikelihoods:
     def __init__(self, scorer: TiedScorer, features: Floats) -> None:
-        self.frames, self.states, self._gmm = len(features), scorer.gmm.states, scorer.gmm
-        self._features, self._shift = features, np.float32(scorer.transform.log_determinant if scorer.transform else 0)
+        self.frames, self.states, self._gmm = len(features), scorer.acoustic.states, scorer.acoustic
+        self._features, self._shift = features, scorer.shift
 
     def block(self, start: int, stop: int, states: Ints | None = None) -> Floats:
         gmm, powers = self._gmm, _powers(self._gmm, self._features[start:stop])

@@ -12,7 +12,7 @@ import numpy as np
 from voicefit.acoustic.gmm import Gmm
 from voicefit.acoustic.posteriors import Posteriors
 from voicefit.acoustic.symmetric import weighted_scatters, with_ones
-from voicefit.base.arrays import Floats, run_starts
+from voicefit.base.arrays import Floats, Ints, run_starts
 from voicefit.base.kernels import vector_kernel
 
 _RIDGE = 1e-6
@@ -33,9 +33,10 @@ class TransformStats:
         """For fMLLR, which maps (x, 1)."""
         starts = run_starts(posteriors.frames)
         extended = with_ones(features[posteriors.frames[starts]])
-        weighted = gmm.precisions[posteriors.gaussians] * posteriors.by_dimension(gmm.dim)
-        precisions = np.add.reduceat(weighted, starts)
-        targets = np.add.reduceat(weighted * gmm.means[posteriors.gaussians], starts)
+        shares = posteriors.by_dimension(gmm.dim) * np.ones(gmm.dim, np.float32)
+        precisions, targets = np.zeros((2, len(starts), gmm.dim), np.float32)
+        bounds = np.append(starts, len(shares))
+        _blend(gmm.precisions, gmm.means, posteriors.gaussians, shares, bounds, precisions, targets)
         linear = targets.T.astype(np.float64) @ extended
         return cls(posteriors.count, linear, weighted_scatters(extended, precisions))
 
@@ -88,10 +89,6 @@ class TransformStats:
         return self + TransformStats(
             frames, (spreads - frames) * identity, spreads[..., None] * np.eye(identity.shape[1])
         )
-
-    def auxiliary(self, matrix: Floats) -> float:
-        fit = np.vdot(matrix, self.linear) - 0.5 * np.vdot(matrix, self.bend(matrix))
-        return float(self.count * np.linalg.slogdet(matrix[:, : len(matrix)])[1] + fit)
 
     def maximise(self, sweeps: int) -> Floats:
         """Start from the identity and update each row in turn, `sweeps` times."""
@@ -147,3 +144,16 @@ def _update_rows(
                     overlap += matrix[i, k] * other[k]
                 for k in range(dim):
                     other[k] -= overlap * cofactor[k]
+
+
+@vector_kernel
+def _blend(
+    precisions: Floats, means: Floats, gaussians: Ints, shares: Floats, bounds: Ints, blended: Floats, targets: Floats
+) -> None:
+    """For each frame, the sums over its shares of the Gaussians' precisions, and of those times their means."""
+    for t in range(len(blended)):
+        for i in range(bounds[t], bounds[t + 1]):
+            precision, mean = precisions[gaussians[i]], means[gaussians[i]]
+            for d in range(len(mean)):
+                blended[t, d] += shares[i, d] * precision[d]
+                targets[t, d] += shares[i, d] * precision[d] * mean[d]

@@ -40,6 +40,6 @@ class Pacing(OfParameters):
     def estimate(self, adapted: Adapted, stats: StayStats) -> Pace:
         table = adapted.model.topology.transitions
         loops = np.einsum("pss->ps", table[..., :-1])
-        odds = (loops / np.maximum(table.sum(axis=2) - loops, 1e-6)).ravel()[adapted.model.context.roots_of_states()]
+        odds = (loops / np.maximum(table.sum(axis=2) - loops, 1e-6)).ravel()[adapted.model.context.state_roots]
         lingered, expected = (stats.frames - stats.stays).sum(), stats.stays @ odds
         return Pace(float(np.clip((lingered + self.tau + 1) / (expected + self.tau + 1), 0.1, 10)))

@@ -8,8 +8,7 @@ from pathlib import Path
 from voicefit.api.models import load_model
 from voicefit.base.errors import VoicefitError
 from voicefit.base.workers import Workers
-from voicefit.corpus.kaldi_folder import read_kaldi_folder, read_table
-from voicefit.corpus.reading import CorpusLike, files_under, read_corpus, transcripts_without_audio
+from voicefit.corpus.reading import CorpusLike, lone_transcripts, read_corpus
 from voicefit.corpus.utterance import Utterance
 from voicefit.evaluation.survey import Survey, survey
 from voicefit.formats.language_models import read_language_model
@@ -26,17 +25,8 @@ def check(corpus: CorpusLike, model: Model | None = None, *, jobs: int | None = 
     found = survey(model, read_corpus(sources), Workers(jobs))
     for source in (Path(each) for each in sources if not isinstance(each, Utterance)):
         found.problems += lone_transcripts(source)
-    found.notes += vocabulary_gaps(model)
+    found.notes += filter(None, vocabulary_gaps(model))
     return found
-
-
-def lone_transcripts(source: Path) -> list[str]:
-    if not (source / "wav.scp").is_file():
-        files = transcripts_without_audio(list(files_under(source))) if source.is_dir() else []
-        return [f"{file} has no audio." for file in files]
-    names = {utterance.name for utterance in read_kaldi_folder(source)}
-    texts = read_table(source / "text") if (source / "text").exists() else {}
-    return [f"{source / 'text'} lists {name}, which has no audio." for name in texts if name not in names]
 
 
 def model_to_check(path: Path | None, lexicon: Path | None, extra: Path | None, lm: Path | None) -> Model:

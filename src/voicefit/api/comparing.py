@@ -1,7 +1,6 @@
 """Comparing adaptation methods on a user's own speech."""
 
 import json
-import logging
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import asdict
@@ -22,8 +21,6 @@ from voicefit.evaluation.report import Report, summarise
 from voicefit.evaluation.trials import cross_validation_trials, paired_trials
 from voicefit.model.model import Model
 from voicefit.search.network import network_for
-
-log = logging.getLogger(__name__)
 
 Lengths = Iterable[float]
 

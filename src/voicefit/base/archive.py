@@ -7,8 +7,8 @@ import math
 import zipfile
 import zlib
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import fields, is_dataclass
-from functools import cache, partial
 from pathlib import Path
 from tokenize import TokenError
 from types import UnionType
@@ -22,6 +22,7 @@ from voicefit.base.files import PathLike, reason, replacing
 
 FORMAT_VERSION = 1
 _FREE_BYTES, _MOST_GROWTH = 64 << 20, 50
+_UNPACKERS = 2  # threads; inflating is most of the time that a model takes to open
 _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
@@ -57,11 +58,11 @@ def _write(file: BinaryIO, content: object, compressed: bool = True) -> None:
 def read_archive(path: PathLike, types: Iterable[type]) -> object:
     """Rebuild what was written, from `types` alone. Each of them checks its own fields."""
     try:
-        with zipfile.ZipFile(path) as archive:
+        with zipfile.ZipFile(path) as archive, ThreadPoolExecutor(_UNPACKERS) as pool:
             most = _FREE_BYTES + _MOST_GROWTH * Path(path).stat().st_size
             require(sum(entry.file_size for entry in archive.infolist()) <= most, "it would unpack to far too much")
-            arrays = cache(partial(_read_array, archive))
-            header = json.loads(arrays("header").tobytes())
+            arrays = {entry.filename: pool.submit(_read_array, archive, entry) for entry in archive.infolist()}
+            header = json.loads(arrays["header.npy"].result().tobytes())
             if header["version"] > FORMAT_VERSION:
                 raise VoicefitError(f"{path} has format version {header['version']}.\nUpgrade voicefit to open it.")
             return _decode(header["content"], arrays, {kind.__name__: kind for kind in types})
@@ -74,8 +75,8 @@ def read_archive(path: PathLike, types: Iterable[type]) -> object:
         ) from error
 
 
-def _read_array(archive: zipfile.ZipFile, name: str) -> Records:
-    with archive.open(entry := archive.getinfo(f"{name}.npy")) as file:
+def _read_array(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> Records:
+    with archive.open(entry) as file:
         require(np.lib.format.read_magic(file) == (1, 0), "an array is of an unknown version")
         shape, _, dtype = np.lib.format.read_array_header_1_0(file)
         require(dtype.kind in "fiub" and dtype.isnative and dtype.itemsize <= 8, "an array is not of plain numbers")
@@ -128,7 +129,7 @@ def _decode(value: Any, arrays: Any, types: dict[str, type]) -> Any:
         return kind(**given)
     if "items" in value:
         return {key: _decode(item, arrays, types) for key, item in value["items"].items()}
-    return arrays(value["array"])
+    return arrays[f"{value['array']}.npy"].result()
 
 
 def _is_of(value: Any, hint: Any) -> bool:

@@ -81,3 +81,8 @@ def linked(items: Ints, ties: Ints, count: int = 0) -> Ints:
         np.minimum.at(groups, items, firsts[ties])
         if np.array_equal(before, groups):
             return groups
+
+
+def percentiles(values: Floats, ranks: list[int]) -> Floats:
+    """As NumPy's, which takes ten times as long on a few values."""
+    return np.interp(ranks, np.linspace(0, 100, len(values)), np.sort(values))

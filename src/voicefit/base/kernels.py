@@ -1,22 +1,51 @@
 """How loops are compiled. Importing Numba is slow, so only modules that hold kernels import this one."""
 
+import logging
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_KEPT = "compiling for this processor; later runs will not wait for that"
+_UNKEPT = "compiling for this processor, with nowhere to keep the result; name a folder in NUMBA_CACHE_DIR"
+
+
+class _Explainer(event.Listener):  # type: ignore[misc]
+    """Says, once, why the run is slow."""
+
+    news = _KEPT
+
+    def on_start(self, compiling: Any) -> None:
+        if self.news and compiling.data["dispatcher"].py_func.__module__.startswith("voicefit."):
+            logging.getLogger(__name__).info(self.news)
+            self.news = ""
+
+    def on_end(self, compiling: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _explainer := _Explainer())
 
 
 def kernel(function: Function) -> Function:
-    return cast(Function, numba.njit(**_OPTIONS)(function))
+    return _compiled(function, fastmath=False)
 
 
 def vector_kernel(function: Function) -> Function:
     """A kernel whose sums may be reordered into SIMD lanes. It must not meet infinities."""
-    return cast(Function, numba.njit(**_OPTIONS, fastmath=True)(function))
+    return _compiled(function, fastmath=True)
+
+
+def _compiled(function: Function, fastmath: bool) -> Function:
+    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, fastmath=fastmath)(function)
+    try:
+        dispatcher.enable_caching()
+    except RuntimeError:  # neither the package's folder nor the user's can be written
+        _explainer.news = _UNKEPT
+    return cast(Function, dispatcher)
 
 
 def inlined(function: Function) -> Function:

@@ -56,7 +56,8 @@ class Workers:
     def __init__(self, jobs: int | None = None) -> None:
         if jobs is not None and jobs < 1:
             raise UsageError(f"jobs is {jobs}; it must be 1 or more.")
-        self.jobs = jobs or os.cpu_count() or 1
+        # A batch system may allow only some of the machine's cores.
+        self.jobs = jobs or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()) or 1
 
     def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """Results in the order of `items`. Few are computed ahead, which bounds memory."""

@@ -22,7 +22,8 @@ def check(
     jobs: Jobs = None,
 ) -> None:
     """Say what is wrong with a corpus, how much speech each speaker has, and which words are unknown."""
-    from voicefit.api.checking import lone_transcripts, model_to_check
+    from voicefit.api.checking import model_to_check
+    from voicefit.corpus.reading import lone_transcripts
 
     found = voicefit.check(
         tiers.read(corpus), model_to_check(choice.model, choice.lexicon, choice.extra_lexicon, lm), jobs=jobs

@@ -14,8 +14,8 @@ import voicefit
 from voicefit.base.errors import UsageError, VoicefitError
 from voicefit.base.files import file_name, require_output_folder
 from voicefit.cli.console import log, report
-from voicefit.cli.learning import save_and_report
 from voicefit.cli.options import BUNDLED, OUTPUT, GrammarFile, LanguageModel, ModelChoice, Threshold
+from voicefit.cli.verdicts import save_and_report
 
 if TYPE_CHECKING:
     from voicefit.base.arrays import Ints
@@ -58,8 +58,10 @@ def listen(
 
 
 def _print_results(results: list["voicefit.Result"]) -> None:
+    from voicefit.formats.transcripts import word_fields
+
     for result in results:
-        words = [{"text": w.text, "start": w.start, "end": w.end, "confidence": w.confidence} for w in result.words]
+        words = list(map(word_fields, result.words))
         times = {"start": result.start, "end": round(result.start + result.duration, 3)}
         line = {
             "text": result.text,

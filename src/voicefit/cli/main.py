@@ -1,11 +1,12 @@
 """The `voicefit` command. Commands import their work only when they run, so that `--help` is quick."""
 
+import gc
 import io
 import logging
 import os
 import sys
 from collections.abc import Callable, Sequence
-from importlib.metadata import version
+from importlib import import_module
 
 from cyclopts import App, CycloptsError, Parameter
 
@@ -16,7 +17,7 @@ from voicefit.cli.console import log, logging_to_stderr
 app = App(
     name="voicefit",
     help="Fit a speech recogniser to one person's voice, from seconds of speech.",
-    version=lambda: version("voicefit"),
+    version=lambda: import_module("importlib.metadata").version("voicefit"),
     default_parameter=Parameter(negative=()),
     result_action="return_value",
 )
@@ -61,3 +62,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
         except (VoicefitError, OSError) as error:
             log.error("%s", error)
         return int(console.worst >= logging.ERROR)
+
+
+def run() -> int:
+    """`main`, as a process of its own. Collecting Numba's many objects would take a fifth of a short call."""
+    gc.set_threshold(100_000)
+    try:
+        return main()
+    finally:
+        gc.freeze()

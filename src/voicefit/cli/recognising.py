@@ -84,8 +84,8 @@ def transcribe(
     if choice.lexicon:
         from voicefit.model.vocabulary import vocabulary_gaps
 
-        for line in vocabulary_gaps(recognizer.model)[-1:]:
-            log.info("%s", line)
+        if unlisted := vocabulary_gaps(recognizer.model)[1]:  # the network has told of the others
+            log.info("%s", unlisted)
     hear = partial(recognizer.transcribe, confidence=bool(target and target.has_confidence))
     spoken = _batch(
         "transcribing", hear, utterances, profile_finder(recognizer.model, profile, utterances), jobs, cluster

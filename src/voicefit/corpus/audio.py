@@ -26,10 +26,6 @@ class Audio:
     seconds: float  # before resampling, so that no interval outlasts its file
 
 
-def load_audio(source: AudioLike, rate: int) -> Audio:
-    return whole(audio_blocks(source, rate))
-
-
 def whole(blocks: Iterable[Audio]) -> Audio:
     parts = list(blocks)
     return Audio(parts[0].name, np.concatenate([part.samples for part in parts]), parts[-1].seconds)
@@ -96,7 +92,8 @@ def _as_floats(samples: NDArray[Any]) -> Floats:
         raise UsageError(f"samples must be numbers shaped (time,) or (time, channels), not {samples.shape}.")
     if samples.dtype.kind == "f":
         return samples.astype(np.float32, copy=False)
-    return samples.astype(np.float32) / np.float32(2.0 ** (8 * samples.itemsize - 1))
+    scaled = samples.astype(np.float32) / np.float32(2.0 ** (8 * samples.itemsize - 1))
+    return scaled - 1 if samples.dtype.kind == "u" else scaled
 
 
 def _mix(samples: Floats) -> Floats:

@@ -54,7 +54,7 @@ def _cut_short(path: PathLike) -> VoicefitError:
 @contextmanager
 def _opened(path: PathLike) -> Iterator[soundfile.SoundFile]:
     try:
-        with Path(path).open("rb") as file, soundfile.SoundFile(_source(file), closefd=False) as sound:
+        with Path(path).open("rb", buffering=0) as file, soundfile.SoundFile(_source(file), closefd=False) as sound:
             if sound.channels > MOST_CHANNELS or MOST_HOURS * 3600 * sound.samplerate < sound.frames < 1 << 62:
                 raise VoicefitError(f"{path} claims over {MOST_HOURS} hours or {MOST_CHANNELS} channels.")
             for promised, held in (map(int, match) for match in _SHORT_CHUNK.findall(sound.extra_info)):
@@ -76,8 +76,8 @@ def _source(file: BinaryIO) -> int | BinaryIO:
     head = file.read(512)
     at = head.find(b"data\0\0\0\0") if head[:4] == b"RIFF" else -1
     if at < 0:
-        os.lseek(file.fileno(), 0, os.SEEK_SET)
-        return file.fileno()
+        file.seek(0)
+        return file.fileno() if os.name == "posix" else file  # Windows' libraries do not share descriptors
     return io.BytesIO(head[: at + 4] + b"\xff\xff\xff\x7f" + head[at + 8 :] + file.read())
 
 

@@ -43,9 +43,10 @@ def microphone(rate: int) -> Iterator[Ints]:
     try:
         import sounddevice
     except (ImportError, OSError) as error:
+        lacking = "voicefit[microphone]" if isinstance(error, ImportError) else "your system's PortAudio package"
         raise VoicefitError(
             f"a microphone needs sounddevice and PortAudio ({error}).\n"
-            "Install voicefit[microphone], or pipe audio in: arecord -f S16_LE -r 16000 | voicefit ..."
+            f"Install {lacking}, or pipe audio in: arecord -f S16_LE -r 16000 | voicefit ..."
         ) from error
     try:
         with sounddevice.InputStream(rate, channels=1, dtype="int16", latency="high") as stream:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from voicefit.base.errors import UsageError, VoicefitError
 from voicefit.base.files import PathLike, file_name, reason
-from voicefit.corpus.kaldi_folder import is_kaldi_folder, read_kaldi_folder
+from voicefit.corpus.kaldi_folder import is_kaldi_folder, read_kaldi_folder, read_table
 from voicefit.corpus.manifest import MANIFEST_SUFFIXES, read_manifest
 from voicefit.corpus.tier_rules import TierRules
 from voicefit.corpus.utterance import Utterance, as_name
@@ -156,3 +156,12 @@ def _utterance(audio: Path, root: Path, transcript: Path | None) -> Utterance:
     name = as_name(place)
     files = (audio, transcript) if transcript else (audio,)
     return Utterance(name, unicodedata.normalize("NFC", speaker) or "speaker", audio, transcript, place, files=files)
+
+
+def lone_transcripts(source: Path) -> list[str]:
+    if not is_kaldi_folder(source):
+        files = transcripts_without_audio(list(files_under(source))) if source.is_dir() else []
+        return [f"{file} has no audio." for file in files]
+    names = {utterance.name for utterance in read_kaldi_folder(source)}
+    texts = read_table(source / "text") if (source / "text").exists() else {}
+    return [f"{source / 'text'} lists {name}, which has no audio." for name in texts if name not in names]

@@ -75,7 +75,8 @@ def cross_validate(model: Model, network: Network | None, methods: list[Method],
     if not frames:
         return None
     if not network:
-        return Check(sum(len(plain_words(test.text)) for test in tested), None, None, round(gain / frames, 3))
+        words = sum(len(plain_words(test.text, language=model.lexicon.language)) for test in tested)
+        return Check(words, None, None, round(gain / frames, 3))
     counts = sum(after.sizes), sum(before.errors), sum(after.errors)
     return Check(*counts, round(gain / frames, 3), unit_of(network), tuple(dict.fromkeys(after.confusions)))
 
@@ -102,5 +103,5 @@ def _said(take: Take, words: slice) -> str:
 
 
 def _fit(adapted: Adapted, features: Floats, states: Ints) -> float:
-    scale = adapted.transform.log_determinant if adapted.transform else 0.0
-    return scorer_for(adapted).share(features, states).log_likelihood + scale * int((states >= 0).sum())
+    scorer = scorer_for(adapted)
+    return scorer.share(features, states).log_likelihood + float(scorer.own.shift) * int((states >= 0).sum())

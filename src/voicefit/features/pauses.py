@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from voicefit.base.arrays import Flags, Floats, Ints, Records
+from voicefit.base.arrays import Flags, Floats, Ints, Records, percentiles
 
 LONGEST_WHOLE = 3600  # frames; a longer recording is cut
 _BLOCK = 10  # frames; the unit of all that follows
@@ -29,7 +29,7 @@ def steady_frames(cepstra: Floats, decibel: float) -> Flags:
     peaks = blocks[..., 0].max(axis=1) / decibel
     unchanging &= drift[:, 0] < (_STEADY_DB * decibel) ** 2
     lively = peaks[~_covered(unchanging)]
-    faint = peaks < (np.percentile(lively, 90) if len(lively) else np.inf) - _FAINT_DB
+    faint = peaks < (percentiles(lively, [90])[0] if len(lively) else np.inf) - _FAINT_DB
     steady = _covered(unchanging | sliding_window_view(faint, _STEADY_BLOCKS).all(axis=1))
     inside = _around(steady, 1).all(axis=1)  # an edge may hold the start of a word
     return np.pad(np.repeat(inside, _BLOCK), (0, len(cepstra) % _BLOCK), "edge")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from voicefit.base.arrays import Floats
+from voicefit.base.arrays import Floats, percentiles
 from voicefit.base.errors import require
 from voicefit.features.mfcc import Mfcc
 from voicefit.features.normalise import Normalise
@@ -14,6 +14,7 @@ from voicefit.features.steps import Perceptron, Splice
 _REACH, _STRIDE = 4, 2  # frames heard on each side, and how far apart
 _HIGH_HZ, _MIDDLE_HZ = (4600, 7000), (500, 3000)
 _WINDOW = 512
+_TAPER = np.hanning(_WINDOW - 1).astype(np.float32)
 _GAP, _GAP_IF_STEADY, _STEADY = 40.0, 22.0, 4.0  # dB
 
 
@@ -55,11 +56,11 @@ def is_narrow(samples: Floats, rate: int) -> bool:
     if rate < 2 * _HIGH_HZ[1] or len(samples) < _WINDOW:
         return False
     frames = sliding_window_view(samples, _WINDOW)[:: 2 * _WINDOW]
-    powers = np.abs(np.fft.rfft(np.diff(frames) * np.hanning(_WINDOW - 1).astype(np.float32), _WINDOW)) ** 2
+    powers = np.abs(np.fft.rfft(np.diff(frames) * _TAPER, _WINDOW)) ** 2
     hertz = np.fft.rfftfreq(_WINDOW, 1 / rate)
     middle, high = (
         10 * np.log10(powers[:, (hertz > a) & (hertz < b)].mean(axis=1) + 1e-30) for a, b in (_MIDDLE_HZ, _HIGH_HZ)
     )
     loud = middle > middle.max() - 40
-    floor, peak, top = np.percentile(high[loud], [10, 90, 98])
-    return bool(np.percentile(middle[loud], 90) - peak > (_GAP_IF_STEADY if top - floor < _STEADY else _GAP))
+    floor, peak, top = percentiles(high[loud], [10, 90, 98])
+    return bool(percentiles(middle[loud], [90])[0] - peak > (_GAP_IF_STEADY if top - floor < _STEADY else _GAP))

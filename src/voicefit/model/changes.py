@@ -100,14 +100,18 @@ class SharedOffsets:
     def apply(self, adapted: Adapted) -> Adapted:
         gmm, tree = adapted.gmm, adapted.model.context
         require(are_indices(self.gaussians, gmm.gaussians), "the evidence does not fit the Gaussians")
-        counts, surprises = np.zeros((gmm.gaussians, gmm.streams), np.float32), np.zeros_like(gmm.means)
-        counts[self.gaussians], surprises[self.gaussians] = self.counts.reshape(-1, gmm.streams), self.surprises
-        roots = tree.roots_of_states()
-        parents = [gmm.owners, roots, np.arange(roots.max() + 1) // tree.shape[1]]
-        streams = zip(counts.T, np.split(surprises, gmm.streams, axis=1), strict=True)
-        moves = [shrunk_down(n, self.step * np.sqrt(n[:, None]) * own, parents, self.taus) for n, own in streams]
-        means = gmm.means + np.sqrt(gmm.variances) * np.hstack(moves)
-        return replace(adapted, acoustic=replace(gmm, means=means.astype(np.float32)))
+        counts, roots = self.counts.reshape(-1, gmm.streams).astype(np.float32), tree.state_roots
+        phones = np.arange(roots.max() + 1) // tree.shape[1]
+        parents = [gmm.owners, roots, phones, np.zeros(phones[-1] + 1, np.int64)]
+        streams = zip(counts.T, np.split(self.surprises.astype(np.float32), gmm.streams, axis=1), strict=True)
+        moves = [
+            shrunk_down(self.gaussians, n, self.step * np.sqrt(n[:, None]) * own, parents, self.taus)
+            for n, own in streams
+        ]
+        means = np.hstack(moves) if moves[1:] else moves[0]
+        means *= np.sqrt(gmm.variances)
+        means += gmm.means
+        return replace(adapted, acoustic=replace(gmm, means=means))
 
 
 @dataclass(frozen=True)
@@ -119,10 +123,10 @@ class Blend:
     def apply(self, adapted: Adapted) -> Adapted:
         ours, theirs = adapted.gmm, Adapted.unchanged(adapted.model).gmm
         require(np.array_equal(ours.offsets, theirs.offsets), "the two sets of Gaussians do not match")
-        mixed = {
-            name: getattr(ours, name) + np.float32(self.share) * (getattr(theirs, name) - getattr(ours, name))
-            for name in ("weights", "means", "variances")
-        }
+        mixed = {name: getattr(theirs, name) - getattr(ours, name) for name in ("weights", "means", "variances")}
+        for name, values in mixed.items():
+            values *= np.float32(self.share)
+            values += getattr(ours, name)
         return replace(adapted, acoustic=replace(ours, **mixed))
 
 

@@ -2,21 +2,25 @@
 
 import numpy as np
 
-from voicefit.base.arrays import Floats, Ints
+from voicefit.base.arrays import Floats, Ints, run_starts
 
 
-def shrunk_down(counts: Floats, sums: Floats, parents: list[Ints], taus: tuple[float, ...]) -> Floats:
+def shrunk_down(seen: Ints, counts: Floats, sums: Floats, parents: list[Ints], taus: tuple[float, ...]) -> Floats:
     """The posterior mean of each leaf of a tree in which a node is its parent plus noise of precision tau.
 
-    A leaf has seen `counts` values, of variance one, that add up to `sums`. `parents` maps each level to the next one
-    up, and `taus` has an entry for the leaves and for each level above them. The top level's parent is zero.
+    The leaves `seen` have had `counts` values, of variance one, that add up to `sums`. `parents` maps each level to the
+    next one up, and `taus` has an entry for each of those levels. The last level's parents are zero.
     """
-    tau, above = taus[0], np.zeros_like(sums)
-    if parents:
-        passed = tau / (counts + tau)
-        totals = np.zeros((parents[0].max() + 1, sums.shape[1]), sums.dtype)
-        seen = np.flatnonzero(counts)
-        np.add.at(totals, parents[0][seen], passed[seen, None] * sums[seen])
-        passed_counts = np.bincount(parents[0], passed * counts).astype(counts.dtype)
-        above = shrunk_down(passed_counts, totals, parents[1:], taus[1:])[parents[0]]
-    return (sums + tau * above) / (counts + tau)[:, None]
+    tau, owners = taus[0], parents[0][seen]
+    if parents[1:] and len(seen):
+        passed, order = tau / (counts + tau), np.argsort(owners, kind="stable")
+        starts = run_starts(owners[order])
+        totals = (
+            np.add.reduceat((passed * counts)[order], starts),
+            np.add.reduceat((passed[:, None] * sums)[order], starts),
+        )
+        means = shrunk_down(owners[order[starts]], *totals, parents[1:], taus[1:]).take(parents[0], axis=0)
+    else:
+        means = np.zeros((len(parents[0]), sums.shape[1]), sums.dtype)
+    means[seen] = (sums + tau * means[seen]) / (counts + tau)[:, None]
+    return means

@@ -38,9 +38,9 @@ def covering(lexicon: Lexicon, ngram: Ngram) -> Lexicon:
 
 
 def vocabulary_gaps(model: Model) -> list[str]:
-    """A line for the words that only the language model has, and one for those that only the lexicon has."""
+    """A line for the words that only the language model has, and one for the lexicon's own. Each may be empty."""
     if not model.language_model or model.language_model.is_grammar:
-        return []
+        return ["", ""]
     listed = {word for word in model.language_model.folded_index if not is_mark(word)}
     unsayable = sum(not model.lexicon.pronounce(word) for word in listed)
     unlisted = len(set(model.lexicon.words()).difference(listed, model.added_words))
@@ -49,4 +49,4 @@ def vocabulary_gaps(model: Model) -> list[str]:
         f"{unlisted} words of the lexicon are not in the language model. They can be aligned, and with "
         "--extra-lexicon recognised.": unlisted,
     }
-    return [line for line, count in lines.items() if count]
+    return [line if count else "" for line, count in lines.items()]

@@ -33,11 +33,11 @@ MOVE = np.dtype([("score", "f8"), ("token", "i4"), ("arc", "i4"), ("history", "i
 _MOVES = 512  # listed at once
 U = np.uint64  # an unsigned index saves the test for a negative one
 _BINS = 128
-_PAUSE_QUERY = 1
+NO_QUERY, PAUSE_QUERY = 0, 1
 
 
 @inlined
-def _hash(history: Any, other: int, size: int) -> int:
+def _hash(history: Any, other: Any, size: int) -> int:
     return ((history << 32 | other) * 0x2545F4914F6CDD1D >> 36) & (size - 1)
 
 
@@ -77,7 +77,7 @@ def _ask(
 
 @inlined
 def _cutoff(tokens: Records, count: int, beam: float, max_active: int, tally: Ints) -> tuple[float, float]:
-    """The lowest score to keep, and the widest beam that keeps no more than about `max_active`."""
+    """The best score, and the widest beam that keeps no more than about `max_active`."""
     best = -np.inf
     for i in range(count):
         best = max(best, tokens[U(i)]["score"])
@@ -92,8 +92,8 @@ def _cutoff(tokens: Records, count: int, beam: float, max_active: int, tally: In
         for b in range(_BINS):
             within += tally[b]
             if within > max_active:
-                return best - (b + 1) / scale, (b + 1) / scale
-    return best - beam, beam
+                return best, (b + 1) / scale
+    return best, beam
 
 
 @kernel
@@ -109,6 +109,7 @@ def advance(
     foresight: Floats,
     first_frame: int,
     beam: float,
+    ending_beam: float,
     max_active: int,
     toll: float,
     pools: Records,
@@ -119,6 +120,8 @@ def advance(
     answers: Records,
 ) -> tuple[int, int, int]:
     """Search the frames of `scores`, or fewer if `ends` might fill. Returns (frames done, tokens, word ends).
+
+    A word's end fans out to every word, so only tokens within the narrower `ending_beam` may make one.
 
     The tokens before frame t are in `pools[t % 2]`. `table` and `answers` are hash tables of a power of two in size.
     """
@@ -134,7 +137,8 @@ def advance(
         for s in range(len(fits)):
             fits[s] = scores[t, s] + foreseen[s]
         tokens, fresh, made = pools[frame & 1], pools[1 - (frame & 1)], 0
-        floor, width = _cutoff(tokens, count, beam, max_active, tally)
+        best, width = _cutoff(tokens, count, beam, max_active, tally)
+        floor, ending_floor = best - width, best - ending_beam
         width, bar, kept = min(beam, width * 1.05), -np.inf, 0
 
         # Which way a test will go is anyone's guess, so each loop writes first, and then counts what it keeps.
@@ -165,11 +169,12 @@ def advance(
                 node, earned = nodes[U(token["node"])], token["score"] - token["foresight"] - toll
                 # No query can be answered better than by the history's best word.
                 asking_bar = bar + max(0.0, token["ahead"] - histories[U(token["history"])]["best"])
-                for a in range(node["first"], node["stop"]):
+                is_held = arcs[U(node["stop"] - 1)]["tag"] & (token["score"] < ending_floor)
+                for a in range(node["first"], node["first"] if is_held else node["stop"]):
                     arc, move = arcs[U(a)], moves[U(listed)]
                     score = earned + (arc["score"] + fits[U(arc["state"])])
                     move["score"], move["token"], move["arc"] = score, turn, a
-                    listed += score > (asking_bar if arc["tag"] >> 1 > _PAUSE_QUERY else bar)
+                    listed += score > (asking_bar if arc["tag"] >> 1 > PAUSE_QUERY else bar)
                 turn += 1
 
             allowed = 0
@@ -177,7 +182,7 @@ def advance(
                 score, source, a = moves[U(m)]["score"], moves[U(m)]["token"], moves[U(m)]["arc"]
                 token, asked = tokens[U(source)], np.int64(arcs[U(a)]["tag"] >> 1)
                 history, ahead = np.int64(token["history"]), token["ahead"]
-                if asked > _PAUSE_QUERY:
+                if asked > PAUSE_QUERY:
                     answer = answers[U(_hash(history, asked, len(answers)))]
                     if answer["key"] != history << 32 | asked:
                         answer["key"] = history << 32 | asked

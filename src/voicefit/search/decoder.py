@@ -14,6 +14,7 @@ from voicefit.search.network import Network
 _BLOCK = 288  # frames
 _HORIZON = 20
 _GRAMMAR_BEAM = 2.5  # times as wide: there are few paths, and no other way on if the right one is lost
+_ENDING_BEAM = 0.65  # times as wide
 _ANSWERS = 1 << 16
 
 
@@ -57,6 +58,7 @@ class Search:
         ready = len(scores) if is_last else max(0, len(scores) - _HORIZON)
         foresight = network.phone_loop.foresee(scores, settings.lm_weight)
         scores, self._waiting = scores[:ready], scores[ready:]
+        beam = float(settings.beam * settings.lm_weight * (_GRAMMAR_BEAM if network.ngram.is_grammar else 1))
         while len(scores):
             self._ends = grown(self._ends, self._ended + self._count)
             done, self._count, self._ended = advance(
@@ -70,7 +72,8 @@ class Search:
                 scores,
                 foresight,
                 self._frame,
-                float(settings.beam * settings.lm_weight * (_GRAMMAR_BEAM if network.ngram.is_grammar else 1)),
+                beam,
+                np.inf if network.ngram.is_grammar else _ENDING_BEAM * beam,
                 settings.max_active,
                 network.toll,
                 self._pools,

@@ -6,7 +6,7 @@ import numpy as np
 
 from voicefit.acoustic.scorer import Likelihoods, Scorer, Wrapped
 from voicefit.acoustic.topology import NOISE, SILENCE
-from voicefit.base.arrays import Flags, Floats, Ints
+from voicefit.base.arrays import Flags, Floats, Ints, run_starts
 from voicefit.base.kernels import kernel
 from voicefit.features.front_end import Recording
 from voicefit.model.model import Model
@@ -42,11 +42,13 @@ class Hearing:
 
     def ranks(self, frames: Ints, phones: Ints) -> Ints:
         """How many phones fit better than each of these, at the scored frame that stands for its own."""
-        ranks = self._ranks[self._surveyed(frames), self.model.context.family_of(phones)]
-        return np.where(self.recording.steady[frames] & (phones == SILENCE), 0, ranks).astype(np.int32)
+        ranks, asked = np.zeros(len(frames), np.int32), ~self.recording.steady[frames] | (phones != SILENCE)
+        ranks[asked] = self._ranks[self._surveyed(frames[asked]), self.model.context.family_of(phones[asked])]
+        return ranks
 
     def _surveyed(self, frames: Ints) -> Ints:
-        unheard = np.unique(frames[np.isnan(self._fillers[frames // STRIDE])] // STRIDE)
+        unheard = frames[np.isnan(self._fillers[frames // STRIDE])] // STRIDE
+        unheard = unheard[run_starts(unheard)]
         for first in range(0, len(unheard), _BLOCK):
             self._survey(unheard[first : first + _BLOCK])
         return frames // STRIDE

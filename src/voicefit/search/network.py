@@ -18,6 +18,7 @@ from voicefit.language.lexicon import MOST_PHONES
 from voicefit.language.ngram import UNKNOWN, Ngram
 from voicefit.language.text import fold, is_mark
 from voicefit.model.model import Model, SearchSettings, reading_name
+from voicefit.search.beam_kernel import NO_QUERY, PAUSE_QUERY
 from voicefit.search.foresight import PhoneLoop
 from voicefit.search.lexicon_graph import ENDS, HIGH, LEAF, LOW, NO_LEAF, PAUSE, SAID, START, lexicon_table
 from voicefit.search.state_graph import TRANSITION_WEIGHT, StateGraph, expand
@@ -27,7 +28,6 @@ log = logging.getLogger(__name__)
 # A range of leaves, with its best unigram. `leaf` is set where a word is told apart, and `target` is then its state.
 QUERY = np.dtype([("low", "i4"), ("high", "i4"), ("leaf", "i4"), ("unigram", "f4"), ("target", "i4")])
 HISTORY = np.dtype([("first", "i4"), ("stop", "i4"), ("backoff", "f4"), ("shorter", "i4"), ("best", "f4")])
-NO_QUERY, PAUSE_QUERY = 0, 1
 _PHONE_CREDIT, _CREDITED_PHONES = 0.7, 6
 
 

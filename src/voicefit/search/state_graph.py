@@ -82,12 +82,12 @@ def _share_nodes(table: Ints, lengths: Ints, context: Context) -> tuple[Ints, In
     """Each row's nodes; and each node's row, HMM state and tied state. A slot's nodes are numbered together."""
     row_nodes = np.full((len(table), context.shape[1]), -1, np.int32)
     parents, count, tied_states = table[:, SLOT].astype(np.int64), 0, context.states
-    levels = []
+    all_rows, depths = np.nonzero(lengths[:, None] > np.arange(lengths.max()))
+    contexts, levels = table[all_rows, :5], []
+    contexts[:, -1] = depths
+    all_states = np.where(contexts[:, PHONE] == NO_PHONE, 0, context.states_of(contexts))
     for depth in range(int(lengths.max())):
-        rows = np.flatnonzero(lengths > depth)
-        contexts = table[rows, :5]
-        contexts[:, -1] = depth
-        states = np.where(contexts[:, PHONE] == NO_PHONE, 0, context.states_of(contexts))
+        rows, states = all_rows[depths == depth], all_states[depths == depth]
         _, first, node = np.unique(parents[rows] * tied_states + states, return_index=True, return_inverse=True)
         row_nodes[rows, depth] = parents[rows] = node + count
         count += len(first)

@@ -104,7 +104,7 @@ def _finished(trainer: Trainer, recipe: Recipe, examples: list[Example]) -> Mode
         trainer.adaptive,
         trainer.lexicon,
         search=SearchSettings().overridden(
-            lm_weight=recipe.lm_weight, beam=recipe.beam, word_penalty=recipe.word_penalty
+            lm_weight=recipe.lm_weight, beam=recipe.beam, max_active=recipe.max_active, word_penalty=recipe.word_penalty
         ),
         reading_costs=pronunciation_costs(trainer) if recipe.weigh_pronunciations else {},
         acoustic_scale=recipe.acoustic_scale,

@@ -40,6 +40,7 @@ class Recipe:
     lm_weight: float | None = None  # None is the usual weight
     word_penalty: float | None = None
     beam: float | None = None
+    max_active: int | None = None
     lda: bool = True  # without it, every stage trains on cepstra and their deltas
     dim: int = 40  # after LDA
     warp: float = 0.0  # also hear each speaker with frequencies this fraction lower and higher
@@ -69,6 +70,7 @@ class Recipe:
             "variance_prior",
             "adaptive_rounds",
             "beam",
+            "max_active",
             "dim",
             "lm_weight",
             "substates",
@@ -123,8 +125,8 @@ RECIPES = {
         lm_weight=16.5,
         beam=11.0,
     ),
-    "triphone": Recipe(),
-    "lda-mllt": Recipe(last_stage="lda-mllt"),
+    "triphone": Recipe(max_active=1500),
+    "lda-mllt": Recipe(last_stage="lda-mllt", max_active=1500),
     "sgmm": Recipe(last_stage="lda-mllt", sgmm=True, warp=0.12, lm_weight=12.0),
     "wav2vec2": Recipe(
         last_stage="lda-mllt",

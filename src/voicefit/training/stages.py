@@ -112,13 +112,14 @@ def run_stages(trainer: Trainer, stages: list[Stage]) -> None:
         for stage, end in list(zip(stages, ends, strict=True))[trainer.stages_done :]:
             # The flat start's passes are over a small part of the speech.
             started, trainer.spend = time.perf_counter(), partial(_spend, progress, end, trainer.batches, trainer)
+            trainer.log_likelihood = 0.0
             acoustic = stage.run(trainer) or trainer.gmm
             trainer.stages_done += 1
             with suppress(VoicefitError):  # the cache has warned already
                 saved = {each.name: getattr(trainer, each.name) for each in fields(trainer) if not each.kw_only}
                 write_archive(path, saved, compressed=False)
-            news = f"{acoustic.summary}, log-likelihood {trainer.log_likelihood:.2f} a frame"
-            log.info("%s: %s (%.1f s)", stage.name, news, time.perf_counter() - started)
+            fit = f", log-likelihood {trainer.log_likelihood:.2f} a frame" if trainer.log_likelihood else ""
+            log.info("%s: %s%s (%.1f s)", stage.name, acoustic.summary, fit, time.perf_counter() - started)
             progress.advance(end - progress.done)
     finally:
         progress.end()

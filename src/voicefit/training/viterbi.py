@@ -53,7 +53,7 @@ class Trainer:
     moves: Floats = field(default_factory=lambda: np.zeros(0))  # the alignment's count of each transition
     variance_prior: float = 10.0
     acoustic_scale: float = 1.0
-    log_likelihood: float = 0.0  # a frame, in the last iteration
+    log_likelihood: float = 0.0  # a frame, in the stage's last iteration; 0 if it has measured none
     stages_done: int = 0
     plain: Acoustic | None = None  # these four are set as their stages end
     adaptive: Acoustic | None = None

@@ -14,7 +14,7 @@ from voicefit.features.neural.running import Runner
 from voicefit.features.neural.weights import Weights, place_of
 from voicefit.features.steps import Perceptron
 
-RATE, _WINDOW, _SHIFT = 16000, 400, 320
+_WINDOW, _SHIFT = 400, 320
 _MARGIN = 20  # frames of steady noise that are encoded at each end
 _loading = threading.Lock()
 
