@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import IO
 
 VOICEFIT = (sys.executable, "-m", "voicefit")
 KALDI_SIZES = {"an4": (300, 1500), "learners": (1500, 10_000), "books": (2000, 15_000)}  # tied states, Gaussians
@@ -18,9 +19,9 @@ class Cost:
     megabytes: float  # peak resident memory
 
 
-def measure(*command: object, **environment: str) -> Cost:
+def measure(*command: object, stdin: IO[bytes] | None = None, **environment: str) -> Cost:
     started = time.perf_counter()
-    process = subprocess.Popen(list(map(str, command)), stdout=sys.stderr, env=os.environ | environment)
+    process = subprocess.Popen(list(map(str, command)), stdin=stdin, stdout=sys.stderr, env=os.environ | environment)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:

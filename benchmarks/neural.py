@@ -1,15 +1,18 @@
 """The recipe wav2vec2 and the bundled neural model, beside Whisper.
 
-usage: uv run --with torch --with transformers benchmarks/neural.py CORPORA WORK [--only PART ...]
+usage: uv run --with torch --with transformers benchmarks/neural.py CORPORA SPEAKERS WORK [--only PART ...]
 
-`errors` trains on each corpus's train/. `whisper` gives every eighth eval utterance to both bundled models and to
-openai/whisper-base, on one thread. `hour` transcribes an hour of `books` as one file. Finished steps are kept in WORK.
+`errors` trains on each corpus's train/. `whisper` gives every fourth eval utterance of `books`, and of the children in
+`learners`, to both bundled models and to openai/whisper-base, on one thread. SPEAKERS is the table of the learners'
+ages. `runtimes` times the encoder alone. `halved` searches at 50 frames a second, on held-out `learners`. `hour`
+transcribes an hour of `books` as one file. Finished steps are kept in WORK.
 """
 
 import time
 from dataclasses import replace
 from functools import partial
 
+import hold_out
 import numpy as np
 import soundfile
 from experiments import arguments, compared, kept, trained, transcribed, with_interval
@@ -18,9 +21,15 @@ from saving import RATE
 
 import voicefit
 from voicefit.corpus.utterance import Utterance
+from voicefit.features.neural.running import Runner
+from voicefit.features.neural.weights import Weights
 from voicefit.language.text import plain_words, shared_runs
+from voicefit.model.changes import Adapted
+from voicefit.model.loading import DATA
+from voicefit.model.scoring import scorer_for
+from voicefit.search.recognising import recognise
 
-CORPORA, EVERY = ("learners", "books"), 8
+CORPORA, EVERY, ADULT = ("learners", "books"), 4, 18
 
 
 def errors() -> None:
@@ -75,7 +84,11 @@ def in_vocabulary(model: voicefit.Model, tests: list[Utterance], heard: dict[str
 def whisper() -> None:
     rows = []
     for corpus in (given.corpora / name for name in CORPORA):
-        tests = voicefit.read_corpus(corpus / "eval")[::EVERY]
+        tests = voicefit.read_corpus(corpus / "eval")
+        if corpus.name == "learners":
+            ages = dict(line.split("\t")[:2] for line in given.speakers.read_text("utf-8").splitlines())
+            tests = [test for test in tests if int(ages[test.speaker]) < ADULT]
+        tests = tests[::EVERY]
         runs = {"whisper-base": kept(given.work / f"whisper-{corpus.name}.json", partial(whisper_hears, tests))}
         for name in ("en-us", "en-neural"):
             model = voicefit.load_model(name, lexicon=corpus / "lexicon.txt", lm=corpus / "lm.arpa")
@@ -91,6 +104,50 @@ def whisper() -> None:
     print_table(["", "errors %", "known words missed %", "CPU s a second"], rows)
 
 
+def runtimes() -> None:
+    import torch
+    from transformers import Wav2Vec2Model
+
+    torch.set_num_threads(1)
+    encoder = voicefit.load_model("en-neural").front_end.encoder
+    samples = soundfile.read(DATA / "demo/test/vm-nobox.opus", dtype="float32")[0]
+    theirs = Wav2Vec2Model.from_pretrained(encoder.name, num_hidden_layers=max(encoder.layers)).eval()
+    runners = {
+        "PyTorch, float": torch.inference_mode()(lambda audio: theirs(torch.from_numpy(audio)[None])),
+        "ONNX Runtime, float": Runner(Weights.find(encoder.name), encoder.digest, encoder.layers, exact=True),
+        "ONNX Runtime, 8-bit": encoder.load(),
+    }
+    best = dict.fromkeys(runners, np.inf)
+    for name, run in [*runners.items()] * 5:
+        started = time.process_time()
+        run(samples)
+        best[name] = min(best[name], (time.process_time() - started) * RATE / len(samples))
+    print_table(["", "CPU seconds a second"], ([name, f"{share:.3f}"] for name, share in best.items()))
+
+
+def halved() -> None:
+    """The encoder's own frames alone, each counting double, through HMMs that take two of their steps at once."""
+    hold_out.main(given.corpora / "learners", corpus := given.work / "held-out")
+    model = trained(corpus, given.work / "held-out.model", given.jobs, base="wav2vec2")
+    tests, moves, rows = voicefit.read_corpus(corpus / "eval"), model.topology.transitions, []
+    double = moves[..., :-1] @ moves
+    double[..., -1] += moves[..., -1]
+    fewer = replace(
+        model, topology=replace(model.topology, transitions=double), acoustic_scale=2 * model.acoustic_scale
+    )
+    started = time.process_time()
+    features = {test.name: model.front_end(test.load(RATE)) for test in tests}
+    encoding = time.process_time() - started
+    for rate, own in {100: model, 50: fewer}.items():
+        network, scorer = voicefit.Recognizer(own).prepare(), scorer_for(Adapted.unchanged(own))
+        recognise(network, scorer.prepare(features[tests[0].name]), False)  # loads the kernels
+        started = time.process_time()
+        found = {name: recognise(network, scorer.prepare(x[:: 100 // rate]), False) for name, x in features.items()}
+        seconds, heard = time.process_time() - started, {n: " ".join(w.spelling for w in x) for n, x in found.items()}
+        rows.append([rate, f"{voicefit.score(tests, heard).wer:.2f}", f"{seconds:.1f}", f"{encoding:.1f}"])
+    print_table(["frames a second", "errors %", "CPU seconds, searching", "encoding"], rows)
+
+
 def hour() -> None:
     tests = voicefit.read_corpus([given.corpora / "books" / subset for subset in ("eval", "enrol_80")])
     samples = np.concatenate([test.load(RATE).samples for test in tests])[: 3600 * RATE]
@@ -101,8 +158,8 @@ def hour() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (errors, whisper, hour)}
-    given = arguments(__doc__, list(parts), "corpora", "work")
+    parts = {part.__name__: part for part in (errors, whisper, runtimes, halved, hour)}
+    given = arguments(__doc__, list(parts), "corpora", "speakers", "work")
     given.work.mkdir(parents=True, exist_ok=True)
     for name in given.only:
         parts[name]()
