@@ -10,6 +10,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from statistics import median_low
 
 from experiments import kept, with_interval
 from kaldi_side import aligning_seconds, recipe_seconds, run_recipe
@@ -18,7 +19,7 @@ from measure import KALDI_SIZES, VOICEFIT, Cost, measure, print_table
 import voicefit
 
 READY = "import sys, voicefit; voicefit.Recognizer(voicefit.load_model(sys.argv[1], lm=sys.argv[2])).prepare()"
-TRIES = 3  # of each short job; the quickest counts
+TRIES = 3  # of each short job; the median counts
 
 
 def sphinx_figures(script: Path, corpus: Path) -> dict[str, float]:
@@ -47,11 +48,15 @@ class Comparison:
         )
 
     def train(self) -> None:
-        shutil.rmtree(self.work / "cache", ignore_errors=True)  # so that features are made too
         states, gaussians = KALDI_SIZES[self.corpus.name]
         sources = self.corpus / "train", "--lexicon", self.corpus / "lexicon.txt", "--lm", self.corpus / "lm.arpa"
         sizes = "--recipe", "triphone", "--states", states, "--gaussians", gaussians
-        ours = self.ours(*VOICEFIT, "train", *sources, *sizes, "-o", self.work / "model", "--jobs", 1)
+
+        def afresh() -> Cost:
+            shutil.rmtree(self.work / "cache", ignore_errors=True)  # so that features are made too
+            return self.ours(*VOICEFIT, "train", *sources, *sizes, "-o", self.work / "model", "--jobs", 1)
+
+        ours = median_low(afresh() for _ in range(TRIES))
         self.note(
             "training `triphone`", ours, recipe_seconds(self.kaldi, "lang", "train", "mono", "tri1", "tri2", "tri3")
         )
@@ -75,11 +80,11 @@ class Comparison:
             )
             for _ in range(TRIES)
         ]
-        self.note("aligning", min(ours for ours, _ in turns), min(theirs for _, theirs in turns))
+        self.note("aligning", *map(median_low, zip(*turns, strict=True)))
 
     def enrol(self, job: str, peer: str, *options: str) -> None:
         profiles = self.work / "profiles"
-        ours = min(self.with_model("adapt", "enrol_10", "-o", profiles, *options) for _ in range(TRIES))
+        ours = median_low(self.with_model("adapt", "enrol_10", "-o", profiles, *options) for _ in range(TRIES))
         self.note(f"enrolling, {job}", ours, recipe_seconds(self.kaldi, "enrol_10", f"enrol tri3 {peer} 10s"))
         self.decode(job, f"tri3 {peer} 10s", "--profile", profiles)
 

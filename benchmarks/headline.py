@@ -15,8 +15,8 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
-from against_kaldi import kaldi_seconds
 from experiments import arguments, kept, transcribed, with_interval
+from kaldi_side import recipe_seconds
 from measure import VOICEFIT, measure, print_table
 from spoiling import rewritten, slowed
 
@@ -116,7 +116,7 @@ def kaldi(b: Bench) -> None:
         print(
             f"{n} s: {ours:.0%} of speakers worse, Kaldi {theirs:.0%}; {sizes.mean():.1f} kB, at most {sizes.max():.1f}"
         )
-    theirs = kaldi_seconds(given.kaldi / b.name / "kaldi", "lang", "train", "mono", "tri1", "tri2", "tri3")
+    theirs = recipe_seconds(given.kaldi / b.name / "kaldi", "lang", "train", "mono", "tri1", "tri2", "tri3")
     print(f"training: {b.training['cpu']:.0f} CPU s and {b.training['megabytes']:.0f} MB; Kaldi {theirs:.0f} s")
     if b.name == "learners":
         ages = {

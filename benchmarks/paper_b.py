@@ -13,7 +13,6 @@ from statistics import mean
 
 import hold_out
 import soundfile
-from against_kaldi import kaldi_seconds
 from experiments import (
     LENGTHS,
     PAPER_BEAM,
@@ -26,6 +25,7 @@ from experiments import (
     transcribed,
     with_interval,
 )
+from kaldi_side import recipe_seconds
 from measure import KALDI_SIZES, VOICEFIT, measure, print_table
 
 import voicefit
@@ -209,13 +209,15 @@ def costs() -> dict[str, tuple[float, float]]:
 
     scratch, sizes = given.work / "scratch", {"shared_gaussians": 400, "substates": 5000, "speaker_size": 0}
     stage = training(base="sgmm", **sizes) - training(base="lda-mllt")
-    found = {"SGMM stage, `learners`": (stage, KALDI_SGMM_COST * kaldi_seconds(given.kaldi / "learners/kaldi", "tri2"))}
+    found = {
+        "SGMM stage, `learners`": (stage, KALDI_SGMM_COST * recipe_seconds(given.kaldi / "learners/kaldi", "tri2"))
+    }
     for corpus in LENGTHS:
         model("sgmm", corpus)
         ours = cpu(
             "transcribe", given.corpora / corpus / "eval", "--model", given.work / f"sgmm-{corpus}.model", "-o", scratch
         )
-        found[f"decoding, `{corpus}`"] = ours, kaldi_seconds(given.kaldi / corpus / "kaldi", "eval", "decode tri2")
+        found[f"decoding, `{corpus}`"] = ours, recipe_seconds(given.kaldi / corpus / "kaldi", "eval", "decode tri2")
     return found
 
 

@@ -77,3 +77,9 @@ def _add_moments(features: Floats, frames: Ints, groups: Ints, shares: Floats, m
         for d in range(dim):
             squares[d] += share * frame[d] * frame[d]
         row[2 * dim] += share
+
+
+def mean_and_variance(moments: Floats) -> tuple[Floats, Floats]:
+    """From sums of (x, x², 1). The variance has no floor."""
+    dim, averages = moments.shape[-1] // 2, moments[..., :-1] / np.maximum(moments[..., -1:], 1e-10)
+    return averages[..., :dim], averages[..., dim:] - averages[..., :dim] ** 2

@@ -1,5 +1,6 @@
 """Array types, checks, and ragged indexing."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -86,3 +87,8 @@ def linked(items: Ints, ties: Ints, count: int = 0) -> Ints:
 def percentiles(values: Floats, ranks: list[int]) -> Floats:
     """As NumPy's, which takes ten times as long on a few values."""
     return np.interp(ranks, np.linspace(0, 100, len(values)), np.sort(values))
+
+
+def run_spans(values: NDArray[Any]) -> list[tuple[int, int]]:
+    """Where each run of equal values starts and stops."""
+    return list(pairwise([*run_starts(values).tolist(), len(values)]))

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from voicefit.base.arrays import run_starts
+from voicefit.base.arrays import run_spans
 from voicefit.base.errors import UnusableSpeech
 from voicefit.corpus.audio_files import Span
 from voicefit.features.front_end import Recording
@@ -58,7 +58,7 @@ def _placed(model: Model, recording: Recording, text: str) -> Iterator[Excerpt]:
     words = spell_out(model.lexicon, text)
     stays = place(Hearing(model, scorer_for(Adapted.unchanged(model)), recording), words).stays
     stays = stays[(stays["word"] >= 0) | (stays["word"] == ASIDE)]
-    bounds = pairwise([*run_starts(stays["word"]).tolist(), len(stays)])
+    bounds = run_spans(stays["word"])
     spans = [(int(stays["word"][a]), int(stays["start"][a]), int(stays["stop"][b - 1])) for a, b in bounds]
     first, before = 0, 0
     said: list[str] = []

@@ -1,6 +1,6 @@
 """The front end: an analysis of the samples, then a list of steps."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import get_args
 
@@ -86,12 +86,15 @@ class FrontEnd:
 
     def __call__(self, audio: Audio) -> Floats:
         """(frames, dim)."""
+        is_whole = len(audio.samples) <= LONGEST_WHOLE * self.framing.shift
+        if is_whole and not (self.encoder or self.widening or self.smoothing):  # nothing then needs to be judged
+            return apply_steps(self.steps, self._analyse([audio], judged=False)[1])
         return self.listen([audio]).features.astype(np.float32, copy=False)
 
     def listen(self, blocks: Iterable[Audio]) -> Recording:
         """A long recording is cut at pauses, and each piece is normalised as if it stood alone."""
         kept: list[Floats] = []
-        last, cepstra, narrow = self._analyse(blocks, kept.append if self.encoder else lambda samples: None)
+        last, cepstra, narrow = self._analyse(blocks, kept if self.encoder else None)
         steady, mean, samples = steady_frames(cepstra, self.analysis.decibel), (), np.concatenate(kept or [np.zeros(0)])
         kept.clear()
         if self.normalisation:
@@ -131,21 +134,25 @@ class FrontEnd:
     def then(self, *steps: Step) -> "FrontEnd":
         return replace(self, steps=self.steps + steps)
 
-    def _analyse(self, blocks: Iterable[Audio], keep: Callable[[Floats], None]) -> tuple[Audio, Floats, bool]:
+    def _analyse(
+        self, blocks: Iterable[Audio], kept: list[Floats] | None = None, judged: bool = True
+    ) -> tuple[Audio, Floats, bool]:
         """The last block, all the cepstra, and whether they are narrow. No stretch is too short to judge its band."""
         framing, analyse, parts, extremes = self.framing, self.analysis.analyser(), [], set()
         waiting, lead = None, framing.centred * (framing.length - framing.shift) // 2
+        restored = self.restored if judged else lambda samples, cepstra: (cepstra, False)
         size = _STRETCH_FRAMES * framing.shift
         for block in blocks:
             waiting = np.concatenate([block.samples[:lead][::-1] if waiting is None else waiting, block.samples])
             extremes |= {block.samples.min(), block.samples.max()} if len(block.samples) else set()
-            keep(block.samples)
+            if kept is not None:
+                kept.append(block.samples)
             while len(waiting) > 2 * size:
                 stretch, waiting = waiting[: size + framing.length - framing.shift], waiting[size:]
-                parts.append(self.restored(stretch, analyse(stretch)))
+                parts.append(restored(stretch, analyse(stretch)))
         assert waiting is not None
         waiting = np.append(waiting, waiting[::-1][: framing.centred * framing.length // 2])
-        parts.append(self.restored(waiting, analyse(waiting)))
+        parts.append(restored(waiting, analyse(waiting)))
         cepstra, narrow = zip(*parts, strict=True)
         if not any(map(len, cepstra)):
             raise UnusableSpeech(f"{block.name} has {block.seconds:.3f} s of audio, too short to hold speech.")

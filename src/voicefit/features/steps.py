@@ -1,6 +1,7 @@
 """Steps that look at neighbouring frames, or change their dimensions."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -25,13 +26,15 @@ class Deltas:
         require(0 < self.order <= 4 and 0 < self.reach <= 10, "bad delta settings")
 
     def __call__(self, frames: Floats) -> Floats:
+        return (self._taps @ neighbours(frames, self.order * self.reach)).reshape(len(frames), -1)
+
+    @cached_property
+    def _taps(self) -> Floats:
         slope = np.arange(-self.reach, self.reach + 1.0)
         filters = [np.ones(1)]
         for _ in range(self.order):
             filters.append(np.convolve(filters[-1], slope / (slope @ slope)))
-        reach = self.order * self.reach
-        stacked = np.array([np.pad(taps, reach - len(taps) // 2) for taps in filters], np.float32)
-        return (stacked @ neighbours(frames, reach)).reshape(len(frames), -1)
+        return np.array([np.pad(taps, self.order * self.reach - len(taps) // 2) for taps in filters], np.float32)
 
 
 @dataclass(frozen=True)

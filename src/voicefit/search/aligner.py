@@ -12,6 +12,7 @@ from voicefit.search.state_graph import StateGraph
 BEAMS = (160.0, 640.0, 2560.0)  # in acoustic log-likelihood; each is tried in turn
 _BLOCK = 48  # frames
 _REACH = 24  # arcs ahead of the beam that are scored; speech that outruns them just ends the block early
+_ROOM = 1 << 16  # steps; so that a short utterance's trail is never copied
 _MOST_STEPS = 30_000_000  # half a gigabyte, which only a transcript that does not fit its audio needs
 _STEP = np.dtype([("score", "f8"), ("node", "i4"), ("previous", "i4")])
 
@@ -28,7 +29,7 @@ def align(graph: StateGraph, start: int, likelihoods: Likelihoods, beams: tuple[
 
 
 def _search(graph: StateGraph, start: int, likelihoods: Likelihoods, beam: float) -> Path | None:
-    trail = np.empty(16 * likelihoods.frames + 1, _STEP)  # the steps of each frame in turn; the last are the beam
+    trail = np.empty(16 * likelihoods.frames + _ROOM, _STEP)  # the steps of each frame in turn; the last are the beam
     trail[0] = (0, graph.entries[start], -1)
     reached, places = np.empty(len(graph.nodes), np.int32), np.zeros(len(graph.nodes), np.int32)
     states, columns = np.empty(likelihoods.states, np.int32), np.zeros(likelihoods.states, np.int32)

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Callable, Iterator
-from itertools import groupby, pairwise
+from itertools import groupby
 
 import numpy as np
 
-from voicefit.base.arrays import Floats, run_starts
+from voicefit.base.arrays import Floats, run_spans
 from voicefit.language.pronouncing import SpokenWord
 from voicefit.search.goodness import Placing
 from voicefit.search.results import Doubt, Phone, Word
@@ -22,7 +22,7 @@ _SHORTEST_ASIDE = 70  # frames; less is most often a breath or a knock
 def aligned_words(placing: Placing, words: list[SpokenWord], time: Clock) -> Iterator[Word]:
     of_words, of_phones = placing.confidences()
     stays = placing.stays
-    for first, stop in pairwise([*run_starts(stays["word"]).tolist(), len(stays)]):
+    for first, stop in run_spans(stays["word"]):
         if (number := int(stays["word"][first])) >= 0:
             rows = zip(
                 stays[["label", "start", "stop"]][first:stop].tolist(), _known(of_phones[first:stop]), strict=True

@@ -22,7 +22,7 @@ START = 0  # the slot where paths start
 LOW, HIGH, LEAF, ENDS, SAID = range(6, 11)
 NO_LEAF, PAUSE = -1, -2
 
-Step = tuple[int, int, int]  # (phone, slot, leaf)
+Way = tuple[int, int, int]  # (phone, slot, leaf)
 
 
 def lexicon_table(leaves: Sequence[tuple[int, ...]], open_ends: bool = False) -> Ints:
@@ -49,7 +49,7 @@ class _Builder:
 
     def table(self, open_ends: bool) -> Ints:
         lefts = sorted({SILENCE, *(phones[-1] for phones in self.leaves)})
-        starts: dict[int, list[Step]] = defaultdict(list)  # the ways into a word, by the phone before it
+        starts: dict[int, list[Way]] = defaultdict(list)  # the ways into a word, by the phone before it
         for phone, alone, longer in self.branches(range(len(self.leaves)), 0):
             onward = self.onward(longer, 1)
             for left in lefts:
@@ -77,9 +77,9 @@ class _Builder:
             low = high
         return found
 
-    def onward(self, span: range, depth: int) -> list[tuple[Step, range]]:
+    def onward(self, span: range, depth: int) -> list[tuple[Way, range]]:
         """Build the tree under leaves that share `depth` phones, and return the ways into it."""
-        steps: list[tuple[Step, range]] = []
+        steps: list[tuple[Way, range]] = []
         for phone, ending, longer in self.branches(span, depth):
             left = self.leaves[span.start][depth - 1]
             steps += [((phone, self.tail(left, phone, LAST), leaf), range(leaf, leaf + 1)) for leaf in ending]
@@ -88,7 +88,7 @@ class _Builder:
                 steps.append(((phone, slot, NO_LEAF), longer))
         return steps
 
-    def inner(self, key: Hashable, left: int, phone: int, said: int, onward: list[tuple[Step, range]]) -> int:
+    def inner(self, key: Hashable, left: int, phone: int, said: int, onward: list[tuple[Way, range]]) -> int:
         slot, position = self.slot(key), FIRST if said == 1 else INSIDE
         for (right, target, leaf), span in onward:
             self.rows.extend((left, phone, right, position, slot, target, span.start, span.stop, leaf, False, said))

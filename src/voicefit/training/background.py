@@ -7,6 +7,7 @@ from voicefit.acoustic.posteriors import Posteriors
 from voicefit.acoustic.selection import select_scored
 from voicefit.acoustic.sgmm import Background
 from voicefit.acoustic.sgmm_statistics import by_gaussian
+from voicefit.acoustic.statistics import mean_and_variance
 from voicefit.acoustic.symmetric import with_ones
 from voicefit.base.arrays import Floats, Ints
 from voicefit.training.chunks import Chunk
@@ -94,5 +95,4 @@ def _clustered(gmm: Gmm, counts: Floats, total: int) -> Background:
 
 
 def _diagonal(moments: Floats) -> Gmm:
-    means, squares = np.split(moments[:, :-1] / moments[:, -1:], 2, axis=1)
-    return Gmm(np.arange(len(moments) + 1), np.ones(len(moments)), means, squares - means**2)
+    return Gmm(np.arange(len(moments) + 1), np.ones(len(moments)), *mean_and_variance(moments))

@@ -12,7 +12,7 @@ import numpy as np
 from voicefit.acoustic.gmm import Gmm
 from voicefit.acoustic.gmm_scorer import GmmScorer
 from voicefit.acoustic.posteriors import gaussian_posteriors
-from voicefit.acoustic.statistics import sum_moments
+from voicefit.acoustic.statistics import mean_and_variance, sum_moments
 from voicefit.acoustic.topology import NOISE
 from voicefit.base.arrays import Floats, Ints, group_offsets
 from voicefit.base.kernels import vector_kernel
@@ -142,6 +142,6 @@ def moved_alike(gmm: Gmm, before: Gmm, after: Gmm) -> Gmm:
 def extended_baum_welch(gmm: Gmm, right: Floats, rivals: Floats) -> Gmm:
     smoothing = _SMOOTHING * rivals[:, -1:] + _PRIOR
     moments = right - rivals + smoothing * np.hstack([gmm.means, gmm.means**2 + gmm.variances, np.ones_like(smoothing)])
-    means, squares = np.split(moments[:, :-1] / moments[:, -1:], 2, axis=1)
-    variances = np.clip(squares - means**2, 0.7 * gmm.variances, 1.5 * gmm.variances)
+    means, variances = mean_and_variance(moments)
+    variances = np.clip(variances, 0.7 * gmm.variances, 1.5 * gmm.variances)
     return replace(gmm, means=means.astype(np.float32), variances=variances.astype(np.float32))

@@ -5,12 +5,12 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import chain, pairwise
+from itertools import chain
 
 import numpy as np
 
 from voicefit.base.archive import digest
-from voicefit.base.arrays import Floats, Ints, offsets_of, run_starts
+from voicefit.base.arrays import Floats, Ints, offsets_of, run_spans
 from voicefit.base.cache import cached_array, code_digest
 from voicefit.base.errors import VoicefitError
 from voicefit.base.progress import counted
@@ -122,7 +122,7 @@ def make_batches(examples: list[Example], prefix: str = "") -> list[Batch]:
     for spoken in speakers.values():
         totals = np.cumsum([example.frames for example in spoken])
         parts = (totals - 1) * -(-totals[-1] // _BATCH_FRAMES) // totals[-1]
-        for first, stop in pairwise([*run_starts(parts), len(spoken)]):
+        for first, stop in run_spans(parts):
             frames = sum(example.frames for example in spoken[first:stop])
             if filled and filled + frames > _BATCH_FRAMES:
                 groups.append([])

@@ -55,7 +55,7 @@ def _spliced_moments(splice: Splice, chunk: Chunk) -> Floats:
 def class_moments(frames: Floats, states: Ints, count: int) -> Floats:
     """The rows of Σ x xᵀ, then a row of (Σ x, count) for each state."""
     moments = sum_moments(frames, np.arange(len(frames)), states, np.ones(len(frames)), count)
-    scatter = np.pad(frames.astype(np.float64).T @ frames, ((0, 0), (0, 1)))
+    scatter = np.pad((exact := frames.astype(np.float64)).T @ exact, ((0, 0), (0, 1)))
     return np.vstack([scatter, moments[:, [*range(frames.shape[1]), -1]]])
 
 

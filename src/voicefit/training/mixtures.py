@@ -4,7 +4,7 @@ import numpy as np
 
 from voicefit.acoustic.gmm import Gmm
 from voicefit.acoustic.mixtures import Mixtures
-from voicefit.acoustic.statistics import GmmStats
+from voicefit.acoustic.statistics import GmmStats, mean_and_variance
 from voicefit.base.arrays import Floats, Ints, group_offsets
 
 _VARIANCE_FLOOR = 0.01  # of the variance of all frames
@@ -13,27 +13,27 @@ _FRAMES_TO_SPLIT = 20.0  # for each Gaussian of a state
 _SPLIT_STEP = 0.2  # standard deviations
 
 
-def _mean_and_variance(moments: Floats) -> tuple[Floats, Floats]:
-    first, second = np.split(moments[..., :-1] / np.maximum(moments[..., -1:], 1e-10), 2, axis=-1)
-    return first, np.maximum(second - first**2, 1e-10)
+def _floored(moments: Floats) -> tuple[Floats, Floats]:
+    means, variances = mean_and_variance(moments)
+    return means, np.maximum(variances, 1e-10)
 
 
 def single_gaussians(moments: Floats) -> Gmm:
     """One Gaussian for each row of (x, x², 1) sums. All frames count as one more, which covers unseen states."""
     overall = moments.sum(axis=0)
-    means, variances = _mean_and_variance(moments + overall / overall[-1])
-    variances = np.maximum(variances, _VARIANCE_FLOOR * _mean_and_variance(overall)[1])
+    means, variances = _floored(moments + overall / overall[-1])
+    variances = np.maximum(variances, _VARIANCE_FLOOR * _floored(overall)[1])
     return _gmm(np.arange(len(moments)), np.ones(len(moments)), means, variances)
 
 
 def reestimate(gmm: Gmm, stats: GmmStats, variance_prior: float = 10.0, prune: bool = True) -> Gmm:
     """`variance_prior` is in frames, at the state's average variance."""
     counts, owners = stats.counts, gmm.owners
-    means, variances = _mean_and_variance(stats.moments)
+    means, variances = _floored(stats.moments)
     state_counts = gmm.sum_by_state(counts)
     pooled = gmm.sum_by_state(counts[:, None] * variances) / np.maximum(state_counts, 1e-10)[:, None]
     trust = (counts / (counts + variance_prior))[:, None]
-    floor = _VARIANCE_FLOOR * _mean_and_variance(stats.moments.sum(axis=0))[1]
+    floor = _VARIANCE_FLOOR * _floored(stats.moments.sum(axis=0))[1]
     variances = np.maximum(trust * variances + (1 - trust) * pooled[owners], floor)
     thin = counts < _FEWEST_FRAMES
     means[thin], variances[thin] = gmm.means[thin], gmm.variances[thin]

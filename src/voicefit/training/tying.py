@@ -10,7 +10,7 @@ from itertools import pairwise
 import numpy as np
 
 from voicefit.acoustic.context import HMM_STATE, LEFT, PHONE, POSITION, RIGHT, ContextTree, monophone_tree
-from voicefit.acoustic.statistics import sum_moments
+from voicefit.acoustic.statistics import mean_and_variance, sum_moments
 from voicefit.acoustic.topology import ALONE, FIRST, LAST, NOISE, POSITIONS, SILENCE, Topology
 from voicefit.base.arrays import Flags, Floats, Ints, group_offsets
 from voicefit.training.chunks import Chunk
@@ -115,9 +115,7 @@ class _Splitter:
         self.questions = {column: np.unique(sets, axis=0) for column, sets in questions.items()}
 
     def _variances(self, moments: Floats) -> Floats:
-        dim = moments.shape[-1] // 2
-        averages = moments[..., :-1] / np.maximum(moments[..., -1:], 1e-10)
-        return np.maximum(averages[..., dim:] - averages[..., :dim] ** 2, self.floor)
+        return np.maximum(mean_and_variance(moments)[1], self.floor)
 
     def _fit(self, moments: Floats) -> Floats:
         """The log-likelihood of frames under their own Gaussian, less a constant for each frame."""
