@@ -1,6 +1,6 @@
 """Errors, CPU seconds and memory beside Kaldi's standard GMM recipe and PocketSphinx, one thread each.
 
-usage: against_kaldi.py CORPORA KALDI_SCRIPT WORK [CORPUS ...]
+usage: uv run --with pocketsphinx benchmarks/against_kaldi.py CORPORA KALDI_SCRIPT WORK [CORPUS ...]
 
 Kaldi's programs must be on PATH, and the script that runs PocketSphinx beside Kaldi's. This takes one or two hours,
 nearly all of it the peers'. A second run with the same WORK keeps their long steps, and measures the rest afresh.

@@ -1,6 +1,6 @@
 """Seconds and memory for every feature: command and API, cold and warm, on little speech and on much.
 
-usage: latency.py CORPORA WORK [--only PART ...]
+usage: uv run --with pocketsphinx benchmarks/latency.py CORPORA WORK [--only PART ...]
 
 `small` gives each feature one file of 5 s or, if it learns, the demo's 52 s. A cold command finds no compiled kernel
 and nothing cached. `large` gives it ten changed copies of a part of `books`. `switch` times a change of profile.

@@ -85,7 +85,9 @@ def graphemes() -> None:
     corpus, path = given.corpora / "books", given.work / "graphemes.model"
     if not path.exists():
         sources = "--lexicon", "graphemes", "--lm", corpus / "lm.arpa", "--recipe", "triphone"
-        measure(*VOICEFIT, "train", corpus / "train", *sources, "-o", path, "--jobs", given.jobs or os.cpu_count())
+        measure(
+            *VOICEFIT, "train", corpus / "train", *sources, "-o", path, "--jobs", given.jobs or os.process_cpu_count()
+        )
     model, tests = voicefit.load_model(path), voicefit.read_corpus(corpus / "eval")
     rows = []
     for label, profiles in (("no profile", {}), ("`auto`, 40 s", profiles_for(model, corpus / "enrol_40"))):

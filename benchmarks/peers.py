@@ -122,7 +122,7 @@ def unpacked_sphinx(folder: Path) -> Path:
     heads = [f"{name} - - - {'filler' if mdef.fillers[i] else 'n/a'} {i}" for i, name in enumerate(names)]
     heads += [f"{names[p]} {names[a]} {names[b]} {'ibes'[at]} n/a {p}" for a, p, b, at in mdef.contexts.tolist()]
     rows = (f"{head} {' '.join(map(str, row))} N" for head, row in zip(heads, mdef.senones.tolist(), strict=True))
-    write_lines(folder / "mdef", ["0.3", *map("{} {}".format, sizes, kinds), *rows])
+    write_lines(folder / "mdef", ["0.3", *map("{} {}".format, sizes, kinds, strict=True), *rows])
     return folder
 
 

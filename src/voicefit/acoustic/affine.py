@@ -26,7 +26,7 @@ class Affine:
         matrix = self.matrix.astype(np.float32, copy=False)
         return frames @ matrix[:, :-1].T + matrix[:, -1]
 
-    def after(self, first: "Affine") -> "Affine":
+    def after(self, first: Affine) -> Affine:
         matrix = self.matrix[:, :-1].astype(np.float32) @ first.matrix
         matrix[:, -1] += self.matrix[:, -1]
         return Affine(matrix)

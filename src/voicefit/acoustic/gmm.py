@@ -43,7 +43,7 @@ class Gmm(Mixtures):
     def summary(self) -> str:
         return f"{self.states} states, {self.gaussians} Gaussians"
 
-    def of_states(self, states: Ints) -> "Gmm":
+    def of_states(self, states: Ints) -> Gmm:
         rows = members(self.offsets, states)[1]
         return Gmm(offsets_of(self.sizes[states]), self.weights[rows], self.means[rows], self.variances[rows])
 

@@ -15,7 +15,7 @@ F = np.float32
 
 
 class GmmScorer(Transforming[Gmm]):
-    def prepare(self, features: Floats) -> "GmmLikelihoods":
+    def prepare(self, features: Floats) -> GmmLikelihoods:
         return GmmLikelihoods(self, self.transformed(features))
 
     def share(self, features: Floats, states: Ints) -> Posteriors:

@@ -1,7 +1,7 @@
 """The one seam between acoustic models and the search."""
 
 from dataclasses import dataclass
-from typing import Generic, Protocol, TypeVar
+from typing import Protocol
 
 import numpy as np
 
@@ -9,8 +9,6 @@ from voicefit.acoustic.affine import Affine
 from voicefit.acoustic.gmm import Gmm
 from voicefit.acoustic.sgmm import Sgmm
 from voicefit.base.arrays import Floats, Ints
-
-Kind = TypeVar("Kind", bound=Gmm | Sgmm)
 
 
 class Likelihoods(Protocol):
@@ -31,7 +29,7 @@ class Scorer(Protocol):
 
 
 @dataclass(frozen=True)
-class Transforming(Generic[Kind]):
+class Transforming[Kind: Gmm | Sgmm]:
     """What every kind of scorer has: an acoustic model, and a speaker's transform of the features."""
 
     acoustic: Kind

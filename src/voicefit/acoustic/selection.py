@@ -21,10 +21,10 @@ class Voices:
     shifts: Floats  # (voices, I, D)
 
     @classmethod
-    def one(cls, sgmm: Sgmm, frames: int) -> "Voices":
+    def one(cls, sgmm: Sgmm, frames: int) -> Voices:
         return cls(np.zeros(frames, np.int32), sgmm.shifts[None])
 
-    def __getitem__(self, frames: slice | Ints) -> "Voices":
+    def __getitem__(self, frames: slice | Ints) -> Voices:
         return Voices(self.numbers[frames], self.shifts)
 
 

@@ -164,20 +164,20 @@ class Sgmm(Mixtures):
         weights = np.exp(self.subspace.log_weights(self.vectors))
         return np.einsum("nds,ns->nd", np.tensordot(weights, self.subspace.projections, 1), self.vectors)
 
-    def moved(self, substates: Ints, offsets: Floats) -> "Sgmm":
+    def moved(self, substates: Ints, offsets: Floats) -> Sgmm:
         """With `offsets` added to these substates' vectors. Only their own normalisers are computed afresh."""
         vectors, normalisers = self.vectors.copy(), self.normalisers.copy()
         vectors[substates] += offsets
         normalisers[substates] = self.subspace.normalisers(vectors[substates], self.weights[substates])
         return replace(self, vectors=vectors)._knowing(normalisers)
 
-    def with_subspace(self, **arrays: Floats) -> "Sgmm":
+    def with_subspace(self, **arrays: Floats) -> Sgmm:
         fresh = {name: array.astype(np.float32) for name, array in arrays.items()}
         return replace(self, subspace=replace(self.subspace, **fresh))
 
-    def spoken_by(self, speaker: Floats) -> "Sgmm":
+    def spoken_by(self, speaker: Floats) -> Sgmm:
         return replace(self, speaker=speaker)._knowing(self.normalisers)
 
-    def _knowing(self, normalisers: Floats) -> "Sgmm":
+    def _knowing(self, normalisers: Floats) -> Sgmm:
         vars(self)["normalisers"] = normalisers  # where `cached_property` looks
         return self

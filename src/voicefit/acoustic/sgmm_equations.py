@@ -30,7 +30,7 @@ class Quadratics:
             return np.linalg.solve(curvatures, self.gradients)
         return np.linalg.solve(curvatures, self.gradients[..., None])[..., 0]
 
-    def after(self, steps: Floats) -> "Quadratics":
+    def after(self, steps: Floats) -> Quadratics:
         """The functions of a further step."""
         bent = self.curvatures @ np.atleast_3d(steps)
         return Quadratics(self.gradients - bent.reshape(steps.shape), self.curvatures)

@@ -19,7 +19,7 @@ _TILE_FRAMES, _TILE_SUBSTATES = 128, 128
 
 
 class SgmmScorer(Transforming[Sgmm]):
-    def prepare(self, features: Floats) -> "SgmmLikelihoods":
+    def prepare(self, features: Floats) -> SgmmLikelihoods:
         return SgmmLikelihoods(self, *self._heard(features))
 
     def share(self, features: Floats, states: Ints) -> SubstatePosteriors:

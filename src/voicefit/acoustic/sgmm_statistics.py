@@ -32,11 +32,11 @@ class SgmmStats:
     log_likelihood: float = 0.0
 
     @classmethod
-    def gather(cls, sgmm: Sgmm, features: Floats, posteriors: SubstatePosteriors) -> "SgmmStats":
+    def gather(cls, sgmm: Sgmm, features: Floats, posteriors: SubstatePosteriors) -> SgmmStats:
         speech = SharedFrames(features, Voices.one(sgmm, len(features)), posteriors)
         return replace(speech.vector_stats(sgmm), moments=speech.moments(sgmm))
 
-    def __add__(self, other: "SgmmStats") -> "SgmmStats":
+    def __add__(self, other: SgmmStats) -> SgmmStats:
         sums = self.counts + other.counts, self.readings + other.readings, self.moments + other.moments
         return SgmmStats(*sums, self.log_likelihood + other.log_likelihood)
 

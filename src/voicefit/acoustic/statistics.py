@@ -17,7 +17,7 @@ class GmmStats:
     stream_counts: Floats | None = None  # (gaussians, streams), if there are several; `counts` is then their mean
 
     @classmethod
-    def gather(cls, gmm: Gmm, features: Floats, posteriors: Posteriors) -> "GmmStats":
+    def gather(cls, gmm: Gmm, features: Floats, posteriors: Posteriors) -> GmmStats:
         p, size = posteriors, gmm.gaussians
         if not isinstance(p, StreamPosteriors):
             return cls(sum_moments(features, p.frames, p.gaussians, p.shares, size), p.log_likelihood)
@@ -29,7 +29,7 @@ class GmmStats:
         counts = each[:, -1].reshape(size, -1)
         return cls(np.column_stack([sums, squares, counts.mean(axis=1)]), p.log_likelihood, counts)
 
-    def __add__(self, other: "GmmStats") -> "GmmStats":
+    def __add__(self, other: GmmStats) -> GmmStats:
         ours, theirs = self.stream_counts, other.stream_counts
         counts = None if ours is None or theirs is None else ours + theirs
         return GmmStats(self.moments + other.moments, self.log_likelihood + other.log_likelihood, counts)

@@ -12,7 +12,7 @@ _NEGLIGIBLE = 0.005
 
 
 class TiedScorer(Transforming[TiedGmm]):
-    def prepare(self, features: Floats) -> "TiedLikelihoods":
+    def prepare(self, features: Floats) -> TiedLikelihoods:
         return TiedLikelihoods(self, self.transformed(features))
 
     def share(self, features: Floats, states: Ints) -> Posteriors:

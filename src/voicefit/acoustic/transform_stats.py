@@ -29,7 +29,7 @@ class TransformStats:
     coupling: Floats | None = None
 
     @classmethod
-    def gather(cls, gmm: Gmm, features: Floats, posteriors: Posteriors) -> "TransformStats":
+    def gather(cls, gmm: Gmm, features: Floats, posteriors: Posteriors) -> TransformStats:
         """For fMLLR, which maps (x, 1)."""
         starts = run_starts(posteriors.frames)
         extended = with_ones(features[posteriors.frames[starts]])
@@ -41,13 +41,13 @@ class TransformStats:
         return cls(posteriors.count, linear, weighted_scatters(extended, precisions))
 
     @classmethod
-    def gather_centred(cls, gmm: Gmm, features: Floats, posteriors: Posteriors) -> "TransformStats":
+    def gather_centred(cls, gmm: Gmm, features: Floats, posteriors: Posteriors) -> TransformStats:
         """For MLLT, which maps the means along with the features, and so maps x - μ."""
         residuals = features[posteriors.frames] - gmm.means[posteriors.gaussians]
         precisions = gmm.precisions[posteriors.gaussians] * posteriors.shares[:, None]
         return cls(posteriors.count, np.zeros((gmm.dim, gmm.dim)), weighted_scatters(residuals, precisions))
 
-    def __add__(self, other: "TransformStats") -> "TransformStats":
+    def __add__(self, other: TransformStats) -> TransformStats:
         sums = self.count + other.count, self.linear + other.linear, self.quadratic + other.quadratic
         couplings = [each for each in (self.coupling, other.coupling) if each is not None]
         return TransformStats(*sums, np.sum(couplings, axis=0) if couplings else None)
@@ -82,7 +82,7 @@ class TransformStats:
                 break
         return matrix
 
-    def with_prior(self, frames: float) -> "TransformStats":
+    def with_prior(self, frames: float) -> TransformStats:
         """Add imagined frames, spread like the real ones but uncorrelated, for which the identity is the best map."""
         identity = np.eye(*self.linear.shape)
         spreads = frames / max(self.count, 1) * np.einsum("ijj->ij", self.quadratic)

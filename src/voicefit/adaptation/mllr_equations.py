@@ -72,11 +72,11 @@ class Evidence:
         quadratic += (1 / self.variances).mean(axis=1)[..., None, None] * self.prior[:, None]
         return Equations(quadratic, linear)
 
-    def moved(self, move: Floats, which: Flags) -> "Evidence":
+    def moved(self, move: Floats, which: Flags) -> Evidence:
         """What is left to explain once these Gaussians have moved by the Δ `move`."""
         return replace(self, residuals=self.residuals - which[:, None] * self.counts * (self.regressors @ move.mT))
 
-    def projected(self, analysis: Floats) -> "Evidence":
+    def projected(self, analysis: Floats) -> Evidence:
         """The evidence of frames passed through P, with the correlations that P brings left out."""
         counts = self.counts[..., : analysis.shape[1]]  # they are all alike within a block
         return replace(

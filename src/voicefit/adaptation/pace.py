@@ -18,13 +18,13 @@ class StayStats:
     stays: Ints
 
     @classmethod
-    def gather(cls, acoustic: Acoustic, features: Floats, posteriors: Posteriors) -> "StayStats":
+    def gather(cls, acoustic: Acoustic, features: Floats, posteriors: Posteriors) -> StayStats:
         states = posteriors.states
         assert states is not None
         entered = states[run_starts(states)]
         return cls(*(np.bincount(each[each >= 0], minlength=acoustic.states) for each in (states, entered)))
 
-    def __add__(self, other: "StayStats") -> "StayStats":
+    def __add__(self, other: StayStats) -> StayStats:
         return StayStats(self.frames + other.frames, self.stays + other.stays)
 
 

@@ -67,7 +67,7 @@ class Recognizer(Resident):
 
         self._scorer, self._under = scorer, under
 
-    def __reduce__(self) -> tuple[Callable[[Model], "Recognizer"], tuple[Model]]:
+    def __reduce__(self) -> tuple[Callable[[Model], Recognizer], tuple[Model]]:
         return partial(Recognizer, **asdict(self.settings), threshold=self.threshold), (self.model,)
 
     def prepare(self) -> Network:

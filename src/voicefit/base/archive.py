@@ -143,7 +143,7 @@ def _is_of(value: Any, hint: Any) -> bool:
     if origin is tuple and isinstance(value, tuple):
         if parts[-1] is ...:
             return all(_is_of(item, parts[0]) for item in value)
-        return len(value) == len(parts) and all(map(_is_of, value, parts))
+        return len(value) == len(parts) and all(map(_is_of, value, parts, strict=True))
     if origin is dict and isinstance(value, dict):
         return all(_is_of(item, parts[1]) for item in value.values())
     if hint is float:

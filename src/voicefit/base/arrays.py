@@ -75,7 +75,7 @@ def grown(array: Records, needed: int) -> Records:
 
 def linked(items: Ints, ties: Ints, count: int = 0) -> Ints:
     """For each of at least `count` items, the first that it is linked to, where pairs say which has which tie."""
-    groups = np.arange(max(count, items.max() + 1))
+    groups = np.arange(max(count, int(items.max()) + 1))
     while True:
         before, firsts = groups.copy(), np.full(ties.max() + 1, len(groups))
         np.minimum.at(firsts, ties, groups[items])

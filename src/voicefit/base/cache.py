@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import accumulate
 from pathlib import Path
-from typing import Literal, TypeVar, cast
+from typing import Literal, cast
 
 import numpy as np
 from platformdirs import user_cache_path
@@ -22,8 +22,6 @@ from voicefit.base.errors import VoicefitError
 from voicefit.base.files import replacing
 
 log = logging.getLogger(__name__)
-Source = TypeVar("Source")
-Made = TypeVar("Made")
 _KEPT = 3  # of each kind; the oldest go
 _MOST_ARRAY_BYTES = 20 << 30
 _ABANDONED_SECONDS = 14 * 24 * 3600
@@ -40,7 +38,7 @@ def code_digest(folder: str = "") -> str:
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:16]
 
 
-def cached(kind: str, source: Source, make: Callable[[Source], Made], types: Iterable[type]) -> Made:
+def cached[Source, Made](kind: str, source: Source, make: Callable[[Source], Made], types: Iterable[type]) -> Made:
     """`make(source)`, which holds only `types`. A cache that cannot be read or written only costs time."""
     path = cache_folder() / kind / f"{digest((code_digest(), source))}.npz"
     with suppress(VoicefitError):
@@ -93,7 +91,7 @@ def _kept(path: Path, make: Callable[[], Records], mapping: Literal["c"] | None)
         _make_private_folder()
         with replacing(path, synced=False) as partial, partial.open("wb") as file:
             np.save(file, made)
-    except (VoicefitError, OSError):
+    except VoicefitError, OSError:
         if not os.access(cache_folder(), os.W_OK) or shutil.disk_usage(cache_folder()).free < made.nbytes:
             _warn_of(cache_folder())  # or else it was only cleared at that moment
     return made

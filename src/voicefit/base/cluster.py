@@ -20,7 +20,7 @@ from weakref import WeakKeyDictionary
 from voicefit.base.cache import code_digest
 from voicefit.base.errors import UsageError, VoicefitError
 from voicefit.base.files import reason
-from voicefit.base.workers import Item, Resident, Result, Workers, add_all, in_order, one_blas_thread, tree_sum
+from voicefit.base.workers import Resident, Workers, add_all, in_order, one_blas_thread, tree_sum
 
 try:
     import cloudpickle
@@ -34,7 +34,7 @@ _CONNECT_SECONDS = 10
 
 
 @contextmanager
-def connected(address: str) -> Iterator["Cluster"]:
+def connected(address: str) -> Iterator[Cluster]:
     if not address.strip():  # Dask would start a cluster of its own
         raise UsageError("the cluster's address is empty.\nGive its scheduler's, as in tcp://10.0.0.1:8786.")
     try:
@@ -58,14 +58,16 @@ class Cluster(Workers):
         if others := [address for address, code in theirs.items() if code != code_digest()]:
             raise VoicefitError(f"the worker {others[0]} lacks this version of voicefit.\nInstall the same on all.")
 
-    def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    def map[Item, Result](self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         job = _Job(work)
         return map(_retold, in_order((self._submit(_telling, job, item) for item in items), lambda: 8 * self.jobs))
 
-    def map_pinned(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    def map_pinned[Item, Result](self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         return map(_retold, in_order(self._pinned(_telling, work, items), lambda: sys.maxsize))
 
-    def sum(self, work: Callable[[Item], Result], items: Iterable[Item], tick: Callable[[], None]) -> Result:
+    def sum[Item, Result](
+        self, work: Callable[[Item], Result], items: Iterable[Item], tick: Callable[[], None]
+    ) -> Result:
         def noting(futures: Iterable[Any]) -> Iterator[Any]:
             for future in futures:  # waiting on the parts themselves would keep them all in the workers' memory
                 future.add_done_callback(lambda _: tick())
@@ -86,13 +88,15 @@ class Cluster(Workers):
         self.jobs = sum(threads.values())
         return [address for address in sorted(threads) for _ in range(threads[address])]
 
-    def _pinned(self, run: Callable[..., Any], work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Any]:
+    def _pinned[Item, Result](
+        self, run: Callable[..., Any], work: Callable[[Item], Result], items: Iterable[Item]
+    ) -> Iterator[Any]:
         job, listed, addresses = _Job(work), list(items), self._addresses()
         for i, item in enumerate(listed):
             home = addresses[i * len(addresses) // len(listed)]
             yield self._submit(run, job, item, workers=[home], allow_other_workers=True)
 
-    def _submit(self, run: Callable[..., Any], job: "_Job", item: object, **placing: Any) -> Any:
+    def _submit(self, run: Callable[..., Any], job: _Job, item: object, **placing: Any) -> Any:
         data, parcels = self._pack((job, item))
         return self._client.submit(run, Parcel(data), parcels, pure=False, **placing)
 
@@ -146,7 +150,7 @@ class Parcel:
     def __sizeof__(self) -> int:
         return len(self._data)
 
-    def open(self, parcels: dict[str, "Parcel"]) -> Any:
+    def open(self, parcels: dict[str, Parcel]) -> Any:
         class Opener(pickle.Unpickler):
             def persistent_load(self, name: str) -> Any:
                 return parcels[name].open(parcels)
@@ -176,7 +180,7 @@ def _telling(task: Parcel, parcels: dict[str, Parcel]) -> tuple[Any, list[loggin
         logger.removeHandler(handler)
 
 
-def _retold(told: tuple[Result, list[logging.LogRecord]]) -> Result:
+def _retold[Result](told: tuple[Result, list[logging.LogRecord]]) -> Result:
     for record in told[1]:
         logging.getLogger(record.name).log(record.levelno, "%s", record.getMessage())
     return told[0]

@@ -2,12 +2,10 @@
 
 import logging
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core import event
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 _KEPT = "compiling for this processor; later runs will not wait for that"
 _UNKEPT = "compiling for this processor, with nowhere to keep the result; name a folder in NUMBA_CACHE_DIR"
@@ -30,16 +28,16 @@ class _Explainer(event.Listener):  # type: ignore[misc]
 event.register("numba:compile", _explainer := _Explainer())
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     return _compiled(function, fastmath=False)
 
 
-def vector_kernel(function: Function) -> Function:
+def vector_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel whose sums may be reordered into SIMD lanes. It must not meet infinities."""
     return _compiled(function, fastmath=True)
 
 
-def _compiled(function: Function, fastmath: bool) -> Function:
+def _compiled[Function: Callable[..., Any]](function: Function, fastmath: bool) -> Function:
     dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, fastmath=fastmath)(function)
     try:
         dispatcher.enable_caching()
@@ -48,6 +46,6 @@ def _compiled(function: Function, fastmath: bool) -> Function:
     return cast(Function, dispatcher)
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """A helper pasted into its kernel. Keep the two in one file: Numba's cache misses edits to another."""
     return cast(Function, numba.njit(inline="always")(function))

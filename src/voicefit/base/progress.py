@@ -6,8 +6,6 @@ import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from voicefit.base.workers import Item
-
 log = logging.getLogger("voicefit.progress")
 _QUIET_SECONDS, _BAR_SECONDS, _LINE_SECONDS = 2.0, 0.2, 30.0
 
@@ -43,7 +41,7 @@ class Progress:
         log.log(level, "%s: %d%%, %s", self.label, 100 * self.done / self.total, news, extra={"progress": self})
 
 
-def counted(items: Iterable[Item], total: int, label: str) -> Iterator[Item]:
+def counted[Item](items: Iterable[Item], total: int, label: str) -> Iterator[Item]:
     progress = Progress(label, total)
     try:
         for item in items:

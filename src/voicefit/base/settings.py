@@ -4,14 +4,12 @@ import math
 from collections.abc import Mapping
 from dataclasses import fields, replace
 from types import NoneType
-from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
+from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from voicefit.base.errors import UsageError
 
-Settings = TypeVar("Settings")
 
-
-def with_settings(defaults: Settings, given: Mapping[str, object], owner: str) -> Settings:
+def with_settings[Settings](defaults: Settings, given: Mapping[str, object], owner: str) -> Settings:
     """`defaults` with the given fields replaced. Values may be text; numbers must not be negative."""
     hints = get_type_hints(type(defaults))
     names = {field.name.rstrip("_"): field.name for field in fields(defaults)}  # type: ignore[arg-type]

@@ -9,14 +9,10 @@ from contextlib import ExitStack, contextmanager
 from functools import cache, partial, reduce
 from itertools import chain, islice
 from operator import add
-from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
 
 from voicefit.base.errors import UsageError, VoicefitError
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _BRANCHES = 8
 
@@ -56,10 +52,9 @@ class Workers:
     def __init__(self, jobs: int | None = None) -> None:
         if jobs is not None and jobs < 1:
             raise UsageError(f"jobs is {jobs}; it must be 1 or more.")
-        # A batch system may allow only some of the machine's cores.
-        self.jobs = jobs or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()) or 1
+        self.jobs = jobs or os.process_cpu_count() or 1  # a batch system may allow only some of the machine's cores
 
-    def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    def map[Item, Result](self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """Results in the order of `items`. Few are computed ahead, which bounds memory."""
         with one_blas_thread():
             if self.jobs == 1:
@@ -71,15 +66,19 @@ class Workers:
             finally:
                 executor.shutdown(cancel_futures=True)
 
-    def attempt(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result | VoicefitError]:
+    def attempt[Item, Result](
+        self, work: Callable[[Item], Result], items: Iterable[Item]
+    ) -> Iterator[Result | VoicefitError]:
         """As `map`, but a bad item gives its error in place of a result, and the rest are still done."""
         return self.map(partial(attempted, work), items)
 
-    def map_pinned(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    def map_pinned[Item, Result](self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """As `map`, for small results. An item goes to the machine that had its place last time, and has its files."""
         return self.map(work, items)
 
-    def sum(self, work: Callable[[Item], Result], items: Iterable[Item], tick: Callable[[], None]) -> Result:
+    def sum[Item, Result](
+        self, work: Callable[[Item], Result], items: Iterable[Item], tick: Callable[[], None]
+    ) -> Result:
         """Pinned, and added in a fixed tree. `tick` is called as each item is done."""
         return tree_sum(ticking(self.map(work, items), tick), add_all)
 
@@ -98,14 +97,14 @@ def open_workers(jobs: int | None, cluster: str | None) -> Iterator[Workers]:
         yield workers
 
 
-def attempted(work: Callable[[Item], Result], item: Item) -> Result | VoicefitError:
+def attempted[Item, Result](work: Callable[[Item], Result], item: Item) -> Result | VoicefitError:
     try:
         return work(item)
     except VoicefitError as error:
         return error
 
 
-def in_order(futures: Iterable[Future[Result]], ahead: Callable[[], int]) -> Iterator[Result]:
+def in_order[Result](futures: Iterable[Future[Result]], ahead: Callable[[], int]) -> Iterator[Result]:
     pending: deque[Future[Result]] = deque()
     for future in futures:
         pending.append(future)
@@ -115,17 +114,17 @@ def in_order(futures: Iterable[Future[Result]], ahead: Callable[[], int]) -> Ite
         yield pending.popleft().result()
 
 
-def ticking(items: Iterable[Item], tick: Callable[[], None]) -> Iterator[Item]:
+def ticking[Item](items: Iterable[Item], tick: Callable[[], None]) -> Iterator[Item]:
     for item in items:
         tick()
         yield item
 
 
-def add_all(parts: Iterable[Result]) -> Result:
+def add_all[Result](parts: Iterable[Result]) -> Result:
     return reduce(add, parts)
 
 
-def tree_sum(parts: Iterable[Result], total: Callable[[Iterable[Result]], Result]) -> Result:
+def tree_sum[Result](parts: Iterable[Result], total: Callable[[Iterable[Result]], Result]) -> Result:
     """Neighbours are added first, so a cluster does most of it where the parts were made."""
     rest = iter(parts)
     sums = (total(chain([first], islice(rest, _BRANCHES - 1))) for first in rest)

@@ -37,7 +37,7 @@ def check(
         log.error("found %d problems", len(found.problems))
 
 
-def _print(found: "voicefit.Survey") -> None:
+def _print(found: voicefit.Survey) -> None:
     rows = [
         (name, str(each.utterances), f"{each.seconds:.1f}", f"{each.speech_seconds:.1f}", str(each.words))
         for name, each in found.speakers.items()

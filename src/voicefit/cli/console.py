@@ -17,7 +17,7 @@ log, _progress_log = logging.getLogger("voicefit"), logging.getLogger("voicefit.
 
 class Console(logging.Handler):
     worst = logging.NOTSET
-    bars: "Bars | None" = None
+    bars: Bars | None = None
 
     def __init__(self) -> None:
         super().__init__()
@@ -55,7 +55,7 @@ def print_table(rows: Sequence[Sequence[str]]) -> None:
     """The first column to the left, and the rest to the right."""
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
     for name, *cells in rows:
-        print("  ".join([name.ljust(first), *map(str.rjust, cells, widths)]).rstrip())
+        print("  ".join([name.ljust(first), *map(str.rjust, cells, widths, strict=True)]).rstrip())
 
 
 def report(error: VoicefitError) -> None:

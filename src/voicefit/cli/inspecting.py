@@ -69,7 +69,7 @@ def score(
         print_table([("speaker", "errors %", "errors", f"{name}s"), *rows])
 
 
-def _print_distances(groups: "dict[str, voicefit.Distances]", as_json: bool) -> None:
+def _print_distances(groups: dict[str, voicefit.Distances], as_json: bool) -> None:
     if as_json:
         print(json.dumps({name: asdict(group) for name, group in groups.items()}, indent=1))
         return

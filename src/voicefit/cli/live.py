@@ -57,7 +57,7 @@ def listen(
     _print_results(stream.finish())
 
 
-def _print_results(results: list["voicefit.Result"]) -> None:
+def _print_results(results: list[voicefit.Result]) -> None:
     from voicefit.formats.transcripts import word_fields
 
     for result in results:
@@ -114,7 +114,7 @@ def enrol(
     save_and_report(voicefit.adapt(model, folder, speaker=speaker, on_error=report), output)
 
 
-def _audio(use_microphone: bool, rate: int) -> Iterator["Ints"]:
+def _audio(use_microphone: bool, rate: int) -> Iterator[Ints]:
     from voicefit.corpus.live_sources import microphone, piped
 
     return (

@@ -52,7 +52,7 @@ class ModelChoice:
     extra_lexicon: ExtraLexicon = None
     encoder: Annotated[Path | None, Parameter(help="A folder with the weights of the model's neural encoder.")] = None
 
-    def load(self, lm: Path | None = None, grammar: Path | None = None) -> "voicefit.Model":
+    def load(self, lm: Path | None = None, grammar: Path | None = None) -> voicefit.Model:
         return voicefit.load_model(
             self.model,
             lexicon=self.lexicon,
@@ -78,7 +78,7 @@ class TierChoice:
     ] = ()
     skip_tier: Annotated[tuple[str, ...], Parameter(help="A tier that holds no speech to use.")] = ()
 
-    def read(self, corpus: Path | list[Path]) -> list["Utterance"]:
+    def read(self, corpus: Path | list[Path]) -> list[Utterance]:
         channels = _pairs(
             "--channel", tuple(filterfalse(str.isdecimal, self.channel)), "NUMBER or TIER=NUMBER", str.isdecimal
         )

@@ -155,12 +155,12 @@ def _files(profile: Path | None) -> list[Path | None]:
 
 def _batch(
     label: str,
-    work: Callable[["Utterance", "voicefit.Profile | None"], "voicefit.Result"],
-    utterances: list["Utterance"],
-    profile_of: Callable[[str], "voicefit.Profile | None"],
+    work: Callable[[Utterance, voicefit.Profile | None], voicefit.Result],
+    utterances: list[Utterance],
+    profile_of: Callable[[str], voicefit.Profile | None],
     jobs: int | None,
     cluster: str | None,
-) -> Iterator[tuple["Utterance", "voicefit.Result"]]:
+) -> Iterator[tuple[Utterance, voicefit.Result]]:
     from voicefit.base.progress import counted
     from voicefit.base.workers import open_workers
 

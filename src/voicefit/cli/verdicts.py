@@ -7,7 +7,7 @@ import voicefit
 _MOST_NAMED = 20  # recordings left out; `info` lists them all
 
 
-def save_and_report(profile: "voicefit.Profile", folder: Path) -> None:
+def save_and_report(profile: voicefit.Profile, folder: Path) -> None:
     from voicefit.model.loading import profile_path
 
     profile.save(path := profile_path(folder, profile.speaker))
@@ -19,7 +19,7 @@ def save_and_report(profile: "voicefit.Profile", folder: Path) -> None:
         print(f"  '{said}' was " + (f"confused with '{heard}'" if heard else "not matched"), flush=True)
 
 
-def _verdict(profile: "voicefit.Profile") -> str:
+def _verdict(profile: voicefit.Profile) -> str:
     empty = "" if profile.changes else "; empty profile, which changes nothing"
     if not (check := profile.check):
         return ("not checked" if profile.speech_seconds else "no usable speech") + empty

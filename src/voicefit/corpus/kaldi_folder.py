@@ -49,7 +49,7 @@ def read_kaldi_folder(folder: Path) -> list[Utterance]:
         part = replace(utterance(name, recording), part_of=recording, tier=speakers.get(name, "speech"))
         try:
             part = replace(part, span=_span(*times[:2]), channel=1 + _channel(*times[2:]) if times[2:] else None)
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             part = replace(part, fault=f"{tables[3]} has '{line}' for {name}.\nWrite `UTTERANCE RECORDING START END`.")
         parts[recording].append(part)
     in_order = [sorted(some, key=lambda part: part.start) for some in parts.values()]

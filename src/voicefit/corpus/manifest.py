@@ -117,7 +117,7 @@ def _json_rows(text: str) -> Iterator[Row]:
                 cells = ["" if value is None else str(value).strip() for value in record.values()]
                 require(b"\0" not in "".join(cells).encode(), "not text")
                 yield number, {column: cells[at] for column, at in _columns(record).items()}
-        except (ValueError, AttributeError, RecursionError):
+        except ValueError, AttributeError, RecursionError:
             yield number, "it is not one JSON object of plain text and numbers"
 
 

@@ -25,7 +25,7 @@ class Marks:
     errors: list[int] = field(default_factory=list)
     confusions: list[tuple[str, str]] = field(default_factory=list)  # each wrong command, and what was heard
 
-    def __add__(self, other: "Marks") -> "Marks":
+    def __add__(self, other: Marks) -> Marks:
         return Marks(self.sizes + other.sizes, self.errors + other.errors, self.confusions + other.confusions)
 
 

@@ -23,7 +23,7 @@ class Take:
     recognised: bool = False  # whether its words are the recogniser's own
 
     @classmethod
-    def of(cls, adapted: Adapted, speech: Speech, network: Network | None = None) -> "Take":
+    def of(cls, adapted: Adapted, speech: Speech, network: Network | None = None) -> Take:
         """Speech with no transcript is recognised first, and a word's frames are weighted by its confidence."""
         scorer, weights = scorer_for(adapted), np.ones(len(speech.features), np.float32)
         if recognised := speech.text is None:
@@ -39,7 +39,7 @@ class Take:
         transcribed = TranscribedSpeech(adapted.model, speech)
         return cls(transcribed, transcribed.align(scorer), weights, recognised)
 
-    def realigned(self, adapted: Adapted) -> "Take":
+    def realigned(self, adapted: Adapted) -> Take:
         try:
             return replace(self, path=self.speech.align(scorer_for(adapted)))
         except VoicefitError:

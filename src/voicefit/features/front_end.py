@@ -37,7 +37,7 @@ class Recording:
     narrow: bool = False  # whether most of it has only a telephone's band
 
     @classmethod
-    def plain(cls, features: Floats, mean: tuple[float, ...] = ()) -> "Recording":
+    def plain(cls, features: Floats, mean: tuple[float, ...] = ()) -> Recording:
         """Features alone, as one piece."""
         return cls("", 0.0, features, np.zeros(len(features), bool), [(0, len(features))], mean)
 
@@ -78,7 +78,7 @@ class FrontEnd:
         return apply_steps(self.steps, np.zeros((1, (self.encoder or self.analysis).size), np.float32)).shape[1]
 
     @property
-    def identity(self) -> "FrontEnd":
+    def identity(self) -> FrontEnd:
         """What a profile depends on."""
         return replace(
             self, widening=None, smoothing=None, encoder=self.encoder and replace(self.encoder, name="", cached=False)
@@ -131,7 +131,7 @@ class FrontEnd:
         moved, unmoved = (apply_steps(self.steps[1:], each[None]) for each in (shift, 0 * shift))
         return replace(recording, features=recording.features - (moved - unmoved))
 
-    def then(self, *steps: Step) -> "FrontEnd":
+    def then(self, *steps: Step) -> FrontEnd:
         return replace(self, steps=self.steps + steps)
 
     def _analyse(

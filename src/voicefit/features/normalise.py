@@ -31,7 +31,7 @@ class Normalise:
     counted_from: float | None = None  # if set, pauses count too: every frame whose first coefficient reaches it
 
     @classmethod
-    def over_all(cls, decibel: float, variance: bool, least: float = -1e30) -> "Normalise":
+    def over_all(cls, decibel: float, variance: bool, least: float = -1e30) -> Normalise:
         """As Kaldi and Sphinx do it."""
         return cls(decibel, variance, window=1 << 20, floor_db=1000.0, counted_from=least)
 
@@ -65,7 +65,7 @@ class Normalise:
     def speech(self, frames: Floats) -> Flags:
         """Which frames are speech, judged by level alone. The loudest always is."""
         if self.counted_from is not None:
-            return frames[:, 0] >= min(self.counted_from, frames[:, 0].max())
+            return frames[:, 0] >= min(self.counted_from, float(frames[:, 0].max()))
         level = frames[:, 0].astype(np.float64) / self.decibel
         level -= level.max()
         weight = np.exp(_SHARPNESS * np.maximum(level, -150))

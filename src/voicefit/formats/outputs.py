@@ -27,7 +27,7 @@ class Output:
     originals: bool = True  # whether a TextGrid keeps its input's tiers
 
     @classmethod
-    def chosen(cls, path: Path, form: str | None, aligned: bool, originals: bool = True) -> "Output":
+    def chosen(cls, path: Path, form: str | None, aligned: bool, originals: bool = True) -> Output:
         """Naming the `form` asks for a folder. So does an alignment's path, if its extension names no format."""
         if form and form.lower().lstrip(".") not in _FORMATS:
             raise UsageError(f"there is no format '{form}'.\nGive one of {', '.join(_FORMATS.values())}.")

@@ -19,7 +19,7 @@ MOST_NESTING = 50
 class Node:
     kind: Literal["text", "rule", "sequence", "choice", "repeat"]  # a repeat is once or more
     text: str = ""
-    parts: tuple["Node", ...] = ()
+    parts: tuple[Node, ...] = ()
 
 
 NOTHING = Node("sequence")

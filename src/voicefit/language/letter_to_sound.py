@@ -29,7 +29,7 @@ class LetterToSound:
     stresses: Floats  # the log-probability of a word's having so many main stresses, which an n-gram cannot count
 
     @classmethod
-    def learn(cls, lexicon: Lexicon) -> "LetterToSound":
+    def learn(cls, lexicon: Lexicon) -> LetterToSound:
         entries = [(word, said.split()) for word, said in lexicon.entries()]
         stressed = Counter(f"{said} ".count(f"{_MAIN_STRESS} ") for _, said in lexicon.entries())
         counts = np.array([stressed[number] + 1.0 for number in range(4)])

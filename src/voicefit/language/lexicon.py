@@ -50,12 +50,12 @@ class Lexicon(Resident):
         require(self.text.dtype == np.uint8 and self.text.tobytes().decode(), "bad lexicon")
 
     @classmethod
-    def of(cls, entries: Mapping[str, list[str]]) -> "Lexicon":
+    def of(cls, entries: Mapping[str, list[str]]) -> Lexicon:
         lines = ("\t".join([word, *dict.fromkeys(variants)]) for word, variants in entries.items())
         return cls(np.frombuffer("\n".join(lines).encode(), np.uint8))
 
     @classmethod
-    def of_graphemes(cls, words: Iterable[str]) -> "Lexicon":
+    def of_graphemes(cls, words: Iterable[str]) -> Lexicon:
         spelled = {fold(word): [" ".join(letters)] for word in words if (letters := _graphemes(word))}
         if not spelled:
             raise VoicefitError("the transcripts hold no words to take letters from.")
@@ -69,7 +69,7 @@ class Lexicon(Resident):
     def __len__(self) -> int:
         return int(np.count_nonzero(self.text == ord("\n"))) + 1
 
-    def __add__(self, other: "Lexicon") -> "Lexicon":
+    def __add__(self, other: Lexicon) -> Lexicon:
         entries = {word: variants.split("\t") for word, variants in self._entries.items()}
         for word, variants in other._entries.items():
             entries.setdefault(word, []).extend(variants.split("\t"))

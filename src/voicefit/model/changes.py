@@ -1,7 +1,6 @@
 """The kinds of change that a profile can hold, and what each does to a model."""
 
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import numpy as np
 
@@ -14,8 +13,6 @@ from voicefit.base.arrays import Floats, Ints, Records, are_finite, are_indices
 from voicefit.base.errors import VoicefitError, require
 from voicefit.model.model import Acoustic, GaussianSet, Model, prior_name
 from voicefit.model.tree_offsets import shrunk_down
-
-Learned = TypeVar("Learned")
 
 _PHONE_REGRESSOR = 0.5
 
@@ -31,7 +28,7 @@ class Adapted:
     pace: float = 1.0
 
     @classmethod
-    def unchanged(cls, model: Model, which: GaussianSet = "plain") -> "Adapted":
+    def unchanged(cls, model: Model, which: GaussianSet = "plain") -> Adapted:
         return cls(model, which if model.adaptive else "plain", model.gaussians(which))
 
     @property
@@ -49,7 +46,7 @@ class Adapted:
     def has_prior(self, name: str) -> bool:
         return prior_name(self.which, name) in self.model.priors
 
-    def prior(self, name: str, kind: type[Learned]) -> Learned:
+    def prior[Learned](self, name: str, kind: type[Learned]) -> Learned:
         prior = self.model.priors.get(prior_name(self.which, name))
         if not isinstance(prior, kind):
             raise VoicefitError(
@@ -171,7 +168,7 @@ class VectorOffsets:
         require(counted and are_finite(self.values) and (self.shared is None or are_finite(self.shared)), "bad offsets")
 
     @classmethod
-    def of(cls, offsets: Floats, shared: Floats | None = None) -> "VectorOffsets":
+    def of(cls, offsets: Floats, shared: Floats | None = None) -> VectorOffsets:
         offsets = half(offsets)
         return cls(np.packbits(offsets != 0), offsets[offsets != 0], offsets.shape, shared)
 

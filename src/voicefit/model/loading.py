@@ -3,7 +3,7 @@
 import os
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar, cast, get_args
+from typing import cast, get_args
 
 from voicefit.acoustic.affine import Affine
 from voicefit.acoustic.context import Context
@@ -30,7 +30,6 @@ STORED_TYPES = (
     *(Gmm, TiedGmm, Sgmm, Subspace, Background, *get_args(Prior)),
     *(Profile, Check, Kept, Speech, Affine, *get_args(Change)),
 )
-Stored = TypeVar("Stored", Model, Profile)
 
 
 def load_either(path: PathLike) -> Model | Profile:
@@ -43,7 +42,7 @@ def load_either(path: PathLike) -> Model | Profile:
     return content
 
 
-def _load(path: PathLike, kind: type[Stored]) -> Stored:
+def _load[Stored: (Model, Profile)](path: PathLike, kind: type[Stored]) -> Stored:
     content = load_either(path)
     if not isinstance(content, kind):
         raise VoicefitError(f"{path} is a {type(content).__name__.lower()}, and a {kind.__name__.lower()} is needed.")

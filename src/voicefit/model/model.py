@@ -54,7 +54,7 @@ class SearchSettings:
         if not math.isfinite(self.word_penalty):
             raise UsageError(f"word_penalty is {self.word_penalty}; it must be finite.")
 
-    def overridden(self, **given: Any) -> "SearchSettings":
+    def overridden(self, **given: Any) -> SearchSettings:
         return replace(self, **{name: value for name, value in given.items() if value is not None})
 
 

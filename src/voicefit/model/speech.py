@@ -24,13 +24,13 @@ class Speech:
         require(shaped and isinstance(self.text, str | None) and are_finite(self.features), "bad speech")
 
     @classmethod
-    def of(cls, model: Model, audio: Audio, text: str | None) -> "Speech":
+    def of(cls, model: Model, audio: Audio, text: str | None) -> Speech:
         return cls(audio.name, audio.seconds, text, model.front_end(audio))
 
-    def to_keep(self, name: str) -> "Speech":
+    def to_keep(self, name: str) -> Speech:
         """At half the size, and under a name that does not tell where the recording lay."""
         return replace(self, name=name, features=self.features.astype(np.float16))
 
-    def sounds_like(self, other: "Speech") -> bool:
+    def sounds_like(self, other: Speech) -> bool:
         """Whether the two are one recording. Rounding differs between machines."""
         return self.features.shape == other.features.shape and np.allclose(self.features, other.features, 0.01, 0.01)

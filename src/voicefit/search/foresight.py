@@ -28,7 +28,7 @@ class PhoneLoop:
     count: int
 
     @classmethod
-    def of(cls, graph: StateGraph, table: Ints, topology: Topology, context: Context) -> "PhoneLoop":
+    def of(cls, graph: StateGraph, table: Ints, topology: Topology, context: Context) -> PhoneLoop:
         width, count = topology.width, topology.width * len(topology.phones)
         places = np.full(context.states, count + 1, np.int32)  # a state that the graph never uses leads nowhere
         phones = table[graph.rows, PHONE]

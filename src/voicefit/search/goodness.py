@@ -29,7 +29,7 @@ class Placing:
     counted: Ints  # those that were scored, less any where the path and the best phone agree on silence
 
     @classmethod
-    def of(cls, hearing: Hearing, frames: Ints, stays: Records) -> "Placing":
+    def of(cls, hearing: Hearing, frames: Ints, stays: Records) -> Placing:
         """`stays` count their way through `frames`."""
         phones = np.repeat(stays["phone"], stays["stop"] - stays["start"])
         counts = (frames % STRIDE == STRIDE // 2) & (phones != NOISE)
@@ -38,7 +38,7 @@ class Placing:
         return cls(stays, totals / np.maximum(counted, 1), counted.astype(np.int32))
 
     @classmethod
-    def joined(cls, parts: list["Placing"]) -> "Placing":
+    def joined(cls, parts: list[Placing]) -> Placing:
         return cls(*(np.concatenate([vars(part)[name] for part in parts]) for name in vars(parts[0])))
 
     @property

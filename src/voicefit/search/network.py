@@ -49,7 +49,7 @@ class Network:
     phone_loop: PhoneLoop
     toll: float = 0.0  # for every change of state
 
-    def paced(self, factor: float) -> "Network":
+    def paced(self, factor: float) -> Network:
         return self if factor == 1 else replace(self, toll=TRANSITION_WEIGHT * math.log(factor))
 
 

@@ -60,7 +60,7 @@ def word_evidence(network: Network, decoding: Decoding) -> Floats:
     """A row for each word: its posterior and its neighbours', its length, and how crowded the search was."""
     lattice, words = build_lattice(network, decoding), decoding.words()
     starts, stops, numbers = decoding.ends["frame"][words["previous"]], words["frame"], network.lm_words[words["leaf"]]
-    posteriors = np.array(list(map(lattice.confidence, numbers, starts, stops))).clip(1 - _SUREST, _SUREST)
+    posteriors = np.clip(list(map(lattice.confidence, numbers, starts, stops, strict=True)), 1 - _SUREST, _SUREST)
     odds = np.log(posteriors / (1 - posteriors))
     beside = np.convolve(np.pad(odds, 1, "edge"), [0.5, 0, 0.5], "valid")
     crowd = np.log1p(np.diff(np.searchsorted(decoding.ends["frame"], [starts, stops]), axis=0)[0] / (stops - starts))

@@ -37,7 +37,7 @@ class StateBigram:
     probabilities: Floats
 
     @classmethod
-    def of(cls, pairs: SparseSums, states: int) -> "StateBigram":
+    def of(cls, pairs: SparseSums, states: int) -> StateBigram:
         (sources, targets), counts = np.divmod(pairs.keys, states), pairs.sums
         probabilities = counts / np.bincount(sources, counts)[sources]
         return cls(group_offsets(sources, states), targets.astype(np.int32), probabilities.astype(np.float32))

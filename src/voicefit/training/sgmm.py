@@ -90,7 +90,7 @@ class _SpeakerStats:
     vectors: tuple[Floats, ...]  # of each batch's voices
     equations: Floats  # (I, T, D + T): the gradients of the Nᵢ, beside their curvatures
 
-    def __add__(self, other: "_SpeakerStats") -> "_SpeakerStats":
+    def __add__(self, other: _SpeakerStats) -> _SpeakerStats:
         return _SpeakerStats(self.vectors + other.vectors, self.equations + other.equations)
 
 

@@ -12,7 +12,7 @@ class SparseSums:
     keys: Ints  # rising
     sums: Floats  # a row for each
 
-    def __add__(self, other: "SparseSums") -> "SparseSums":
+    def __add__(self, other: SparseSums) -> SparseSums:
         keys, places = np.unique(np.concatenate([self.keys, other.keys]), return_inverse=True)
         sums = np.zeros((len(keys), *self.sums.shape[1:]))
         sums[places[: len(self.keys)]] = self.sums

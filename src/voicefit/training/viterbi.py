@@ -4,7 +4,6 @@ from collections.abc import Callable, Container, Iterator
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import partial
 from itertools import repeat
-from typing import TypeVar
 
 import numpy as np
 
@@ -24,7 +23,6 @@ from voicefit.training.chunks import Aligner, Chunk, Setting, View, Voicing
 from voicefit.training.examples import Batch
 from voicefit.training.mixtures import grow, reestimate, single_gaussians
 
-Result = TypeVar("Result")
 _NOISE_EVERY = 50  # speech frames
 _TRANSITION_PRIOR = 20.0  # frames
 _ALIGNING_COST = 7.0
@@ -66,11 +64,11 @@ class Trainer:
     scratch: Scratch
     spend: Callable[[float], None] = lambda cost: None  # hears of work done, in passes of statistics over the corpus
 
-    def map(self, work: Callable[[Chunk], Result], cost: float = 1.0) -> list[Result]:
+    def map[Result](self, work: Callable[[Chunk], Result], cost: float = 1.0) -> list[Result]:
         """`work` may run on another machine, and so must not hold the trainer."""
         return list(ticking(self.workers.map_pinned(work, self._chunks()), self._ticker(cost)))
 
-    def sum(self, work: Callable[[Chunk], Result], cost: float = 1.0) -> Result:
+    def sum[Result](self, work: Callable[[Chunk], Result], cost: float = 1.0) -> Result:
         return self.workers.sum(work, self._chunks(), self._ticker(cost))
 
     def _ticker(self, cost: float) -> Callable[[], None]:

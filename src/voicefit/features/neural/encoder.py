@@ -32,7 +32,7 @@ class Encoder:
         require(0 < min(self.layers) <= max(self.layers) <= 96 and 0 < self.width <= 1 << 15, "bad encoder")
 
     @classmethod
-    def named(cls, name: str, layers: tuple[int, ...]) -> "Encoder":
+    def named(cls, name: str, layers: tuple[int, ...]) -> Encoder:
         weights = Weights.find(name)
         most = weights.config.get("num_hidden_layers", 0)
         if not 0 < min(layers, default=0) <= max(layers, default=0) <= most:

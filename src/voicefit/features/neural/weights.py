@@ -36,7 +36,7 @@ class Weights:
     path: Path
 
     @classmethod
-    def find(cls, name: str) -> "Weights":
+    def find(cls, name: str) -> Weights:
         try:
             config = json.loads(read_text(_file(name, _CONFIG)))
             kind = config["model_type"], config["hidden_act"], config["feat_extract_activation"]

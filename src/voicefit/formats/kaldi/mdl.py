@@ -30,7 +30,7 @@ class Mdl:
         binary = self.head.startswith(BINARY_MARK)
         linear, halves, constants = np.split(gmm.coefficients, [gmm.dim, 2 * gmm.dim], axis=1)
         parts = [self.head, encoded(binary, "<DIMENSION>", gmm.dim, "<NUMPDFS>", gmm.states)]
-        for rows in map(slice, gmm.offsets, gmm.offsets[1:]):
+        for rows in map(slice, gmm.offsets[:-1], gmm.offsets[1:], strict=True):
             parts.append(encoded(binary, "<DiagGMM>", "<GCONSTS>", constants[rows, 0], "<WEIGHTS>", gmm.weights[rows]))
             parts.append(
                 encoded(binary, "<MEANS_INVVARS>", linear[rows], "<INV_VARS>", -2 * halves[rows], "</DiagGMM>")
