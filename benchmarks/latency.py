@@ -71,8 +71,8 @@ FEATURES = (
     Feature("`adapt`", "adapt $enrolment -o $w/profiles", "list(v.adapt_speakers(model(), '$enrolment'))", True),
     Feature(
         "`compare`",
-        "compare $enrolment $enrolment --method auto --seconds 5 -o $w/report.html",
-        "v.compare(model(), '$enrolment', '$enrolment', methods=['auto'], seconds=[5])",
+        "compare $enrolment --method auto --seconds 5 -o $w/report.html",
+        "v.compare(model(), '$enrolment', methods=['auto'], seconds=[5])",
         True,
     ),
     Feature("`listen`", "listen", "listen('$sound')", True, piped=True),

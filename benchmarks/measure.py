@@ -20,16 +20,22 @@ class Cost:
 
 
 def measure(*command: object, stdin: IO[bytes] | None = None, **environment: str) -> Cost:
-    started = time.perf_counter()
-    process = subprocess.Popen(list(map(str, command)), stdin=stdin, stdout=sys.stderr, env=os.environ | environment)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        sys.exit(f"failed: {process.args}")
-    return Cost(usage.ru_utime + usage.ru_stime, time.perf_counter() - started, usage.ru_maxrss / 1024)
+    """Through a small launcher, since a process's peak memory starts at its parent's."""
+    launcher = [sys.executable, "-I", __file__, *map(str, command)]
+    done = subprocess.run(launcher, stdin=stdin, stdout=subprocess.PIPE, env=os.environ | environment)
+    if done.returncode:
+        sys.exit(f"failed: {command}")
+    return Cost(*map(float, done.stdout.split()))
 
 
 def print_table(header: list[str], rows: Iterable[Iterable[object]]) -> None:
     print(f"\n| {' | '.join(header)} |\n{'|---' * len(header)}|")
     for row in rows:
         print(f"| {' | '.join(map(str, row))} |", flush=True)
+
+
+if __name__ == "__main__":
+    started = time.perf_counter()
+    _, status, usage = os.wait4(subprocess.Popen(sys.argv[1:], stdout=sys.stderr).pid, 0)
+    print(usage.ru_utime + usage.ru_stime, time.perf_counter() - started, usage.ru_maxrss / 1024)
+    sys.exit(status != 0)

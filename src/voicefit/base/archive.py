@@ -55,13 +55,14 @@ def _write(file: BinaryIO, content: object, compressed: bool = True) -> None:
     save(file, header=np.frombuffer(header.encode(), np.uint8), **arrays)
 
 
-def read_archive(path: PathLike, types: Iterable[type]) -> object:
-    """Rebuild what was written, from `types` alone. Each of them checks its own fields."""
+def read_archive(path: PathLike, types: Iterable[type], records: bool = False) -> object:
+    """Rebuild what was written, from `types` alone. Each checks its own fields. `records` allows structured arrays."""
+    kinds = "fiubV" if records else "fiub"
     try:
         with zipfile.ZipFile(path) as archive, ThreadPoolExecutor(_UNPACKERS) as pool:
             most = _FREE_BYTES + _MOST_GROWTH * Path(path).stat().st_size
             require(sum(entry.file_size for entry in archive.infolist()) <= most, "it would unpack to far too much")
-            arrays = {entry.filename: pool.submit(_read_array, archive, entry) for entry in archive.infolist()}
+            arrays = {entry.filename: pool.submit(_read_array, archive, entry, kinds) for entry in archive.infolist()}
             header = json.loads(arrays["header.npy"].result().tobytes())
             if header["version"] > FORMAT_VERSION:
                 raise VoicefitError(f"{path} has format version {header['version']}.\nUpgrade voicefit to open it.")
@@ -75,11 +76,12 @@ def read_archive(path: PathLike, types: Iterable[type]) -> object:
         ) from error
 
 
-def _read_array(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> Records:
+def _read_array(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, kinds: str) -> Records:
     with archive.open(entry) as file:
         require(np.lib.format.read_magic(file) == (1, 0), "an array is of an unknown version")
         shape, _, dtype = np.lib.format.read_array_header_1_0(file)
-        require(dtype.kind in "fiub" and dtype.isnative and dtype.itemsize <= 8, "an array is not of plain numbers")
+        is_plain = dtype.kind in kinds and dtype.isnative and (dtype.names or dtype.itemsize <= 8)
+        require(bool(is_plain), "an array is not of plain numbers")
         require(
             math.prod(shape) * dtype.itemsize == entry.file_size - file.tell(), "an array is not of its stated size"
         )
@@ -111,7 +113,7 @@ def _encode(value: Any, name: str, arrays: dict[str, Any], defaults: bool = True
             if defaults or item != field.default:
                 encoded[field.name] = item
         return encoded
-    return value
+    return value.item() if isinstance(value, np.generic) else value
 
 
 def _decode(value: Any, arrays: Any, types: dict[str, type]) -> Any:

@@ -42,7 +42,7 @@ def cached[Source, Made](kind: str, source: Source, make: Callable[[Source], Mad
     """`make(source)`, which holds only `types`. A cache that cannot be read or written only costs time."""
     path = cache_folder() / kind / f"{digest((code_digest(), source))}.npz"
     with suppress(VoicefitError):
-        return cast(Made, read_archive(path, types))
+        return cast(Made, read_archive(path, types, records=True))
     made = make(source)
     with suppress(VoicefitError, OSError):
         _make_private_folder()

@@ -13,6 +13,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from voicefit.base.arrays import Floats, Ints, Records, group_offsets, members
+from voicefit.base.cache import cached
 from voicefit.base.errors import UsageError, VoicefitError
 from voicefit.language.lexicon import MOST_PHONES
 from voicefit.language.ngram import UNKNOWN, Ngram
@@ -29,6 +30,7 @@ log = logging.getLogger(__name__)
 QUERY = np.dtype([("low", "i4"), ("high", "i4"), ("leaf", "i4"), ("unigram", "f4"), ("target", "i4")])
 HISTORY = np.dtype([("first", "i4"), ("stop", "i4"), ("backoff", "f4"), ("shorter", "i4"), ("best", "f4")])
 _PHONE_CREDIT, _CREDITED_PHONES = 0.7, 6
+_FEWEST_CACHED = 5000  # words; a smaller network is quicker to build than to look up
 
 
 @dataclass(frozen=True)
@@ -44,9 +46,10 @@ class Network:
     next_leaves: Ints  # rising within a history
     next_scores: Floats
     next_targets: Ints
-    spellings: list[str]  # of each leaf
+    spellings: tuple[str, ...]  # of each leaf
     lm_words: Ints  # of each leaf
     phone_loop: PhoneLoop
+    unsayable: tuple[str, ...]  # the n-gram's words that the lexicon lacks
     toll: float = 0.0  # for every change of state
 
     def paced(self, factor: float) -> Network:
@@ -61,15 +64,32 @@ def network_for(model: Model, settings: SearchSettings) -> Network:
     """A model's latest network is kept while the model lives, so recognisers and enrolments share it."""
     with _building:
         if model not in _built or _built[model].settings != settings:
-            _built[model] = build_network(model, settings)
+            is_large = model.language_model is not None and len(model.language_model.vocabulary) >= _FEWEST_CACHED
+            _built[model] = build_network(model, settings, stored=is_large)
         return _built[model]
 
 
-def build_network(model: Model, settings: SearchSettings) -> Network:
+def build_network(model: Model, settings: SearchSettings, stored: bool = False) -> Network:
+    """If `stored`, by way of the cache folder."""
+    types = Network, Ngram, SearchSettings, PhoneLoop
+    network = (
+        cached("networks", (model, settings), lambda pair: _build(*pair), types) if stored else _build(model, settings)
+    )
+    if network.unsayable:
+        log.warning(
+            "%d words of the language model are not in the lexicon, and cannot be recognised: %s",
+            len(network.unsayable),
+            " ".join(network.unsayable[:10]),
+        )
+    return network
+
+
+def _build(model: Model, settings: SearchSettings) -> Network:
     ngram = model.language_model
     if ngram is None:
         raise UsageError("this model has no language model.\nGive --lm, with text or an ARPA file, or --grammar.")
-    leaf_odds = _leaves(model, ngram)
+    wanted = _wanted_words(model, ngram)
+    leaf_odds = _leaves(model, wanted)
     phones, spellings, words = zip(*leaf_odds, strict=True)
     lm_words = np.array(words)
     table = lexicon_table(phones, open_ends=ngram.is_grammar)
@@ -115,9 +135,10 @@ def build_network(model: Model, settings: SearchSettings) -> Network:
         next_leaves=leaves.astype(np.int32),
         next_scores=scores,
         next_targets=ngram.targets[grams].astype(np.int32),
-        spellings=list(spellings),
+        spellings=spellings,
         lm_words=lm_words,
         phone_loop=PhoneLoop.of(graph, table, model.topology, model.context),
+        unsayable=tuple(sorted(wanted.keys() - set(spellings))),
     )
 
 
@@ -130,12 +151,17 @@ def _credit(phones: Ints) -> Floats:
     return _PHONE_CREDIT * np.clip(phones - 1, 0, _CREDITED_PHONES)
 
 
-def _leaves(model: Model, ngram: Ngram) -> dict[tuple[tuple[int, ...], str, int], float]:
-    """(phones, spelling, the n-gram's word) for each pronunciation that can be recognised, sorted; with its odds."""
+def _wanted_words(model: Model, ngram: Ngram) -> dict[str, int]:
+    """Each with the n-gram's word that stands for it."""
     words = {word: i for word, i in ngram.index.items() if not is_mark(word)}
     if model.added_words and not ngram.is_grammar:
         listed = set(map(fold, words))
         words |= {word: ngram.index[UNKNOWN] for word in model.added_words if word not in listed and not is_mark(word)}
+    return words
+
+
+def _leaves(model: Model, words: dict[str, int]) -> dict[tuple[tuple[int, ...], str, int], float]:
+    """(phones, spelling, the n-gram's word) for each pronunciation that can be recognised, sorted; with its odds."""
     leaves = {
         (model.topology.phones_of(labels), word, number): model.lexicon.odds_of(word, labels).reading
         for word, number in words.items()
@@ -144,12 +170,6 @@ def _leaves(model: Model, ngram: Ngram) -> dict[tuple[tuple[int, ...], str, int]
     }
     if not leaves:
         raise VoicefitError("no word of the language model is in the lexicon.\nCheck that they share a language.")
-    if unsayable := sorted(words.keys() - {word for _, word, _ in leaves}):
-        log.warning(
-            "%d words of the language model are not in the lexicon, and cannot be recognised: %s",
-            len(unsayable),
-            " ".join(unsayable[:10]),
-        )
     return dict(sorted(leaves.items()))
 
 
