@@ -14,6 +14,8 @@ from voicefit.base.arrays import PANEL
 
 _LANES = 16
 TILE_ROWS, TILE_COLUMNS = 8, 48
+# Rows, columns and lanes of a tile's part whose sums and factors all fit in registers: AVX-512's; AVX2's and NEON's.
+_WIDE_PART, _NARROW_PART = (TILE_ROWS, TILE_COLUMNS, _LANES), (4, 24, 8)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -22,7 +24,7 @@ def panel_product(_: Any, vector: Any, panel: Any, out: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         values, columns, result = _arrays(context, builder, signature, arguments)
-        _multiply(builder, [values.data], values.nitems, columns.data, PANEL, result.data)
+        _multiply(builder, [values.data], values.nitems, columns.data, PANEL, range(0, PANEL, _LANES), result.data)
 
     return (types.none(vector, panel, out), generate) if _are_plain(vector, panel, out) else None
 
@@ -34,13 +36,14 @@ def tile_product(_: Any, matrix: Any, rows: Any, panel: Any, out: Any, first: An
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         values, numbers, columns, result = _arrays(context, builder, signature, arguments[:-1])
         depth, start = builder.extract_value(values.shape, 1), arguments[-1]
-        together = TILE_ROWS if "+avx512f" in context.codegen().magic_tuple()[2] else 2  # as the registers allow
+        together, span, lanes = _WIDE_PART if "+avx512f" in context.codegen().magic_tuple()[2] else _NARROW_PART
         for group in range(0, TILE_ROWS, together):
             places = [builder.add(start, start.type(r)) for r in range(group, group + together)]
             chosen = [builder.load(builder.gep(numbers.data, [place])) for place in places]
             vectors = [builder.gep(values.data, [builder.mul(row, depth)]) for row in chosen]
             target = builder.gep(result.data, [builder.mul(places[0], start.type(TILE_COLUMNS))])
-            _multiply(builder, vectors, depth, columns.data, TILE_COLUMNS, target)
+            for left in range(0, TILE_COLUMNS, span):
+                _multiply(builder, vectors, depth, columns.data, TILE_COLUMNS, range(left, left + span, lanes), target)
 
     fits = _are_plain(matrix, panel, out) and rows.dtype == types.intp and rows.layout == "C"
     return (types.none(matrix, rows, panel, out, types.intp), generate) if fits else None
@@ -56,8 +59,8 @@ def _arrays(context: Any, builder: Any, signature: Any, arguments: Any) -> list[
     ]
 
 
-def _multiply(builder: Any, vectors: list[Any], depth: Any, panel: Any, width: int, out: Any) -> None:
-    lanes, index, columns = ir.VectorType(ir.FloatType(), _LANES), depth.type, range(0, width, _LANES)
+def _multiply(builder: Any, vectors: list[Any], depth: Any, panel: Any, width: int, columns: range, out: Any) -> None:
+    lanes, index = ir.VectorType(ir.FloatType(), columns.step), depth.type
 
     def lanes_at(data: Any, column: int) -> Any:
         return builder.bitcast(builder.gep(data, [index(column)]), lanes.as_pointer())
@@ -69,7 +72,7 @@ def _multiply(builder: Any, vectors: list[Any], depth: Any, panel: Any, width: i
         row = builder.gep(panel, [builder.mul(loop.index, index(width))])
         for r, vector in enumerate(vectors):
             first = builder.insert_element(lanes(None), builder.load(builder.gep(vector, [loop.index])), index(0))
-            value = builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), _LANES)(None))
+            value = builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), columns.step)(None))
             for column in columns:
                 term = builder.fmul(value, builder.load(lanes_at(row, column), align=4), flags=["contract"])
                 total = totals[r * width + column]
