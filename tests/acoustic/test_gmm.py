@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from toys import draw, naive_densities, random_gmm
@@ -19,6 +23,19 @@ def test_likelihoods_match_the_formula(rng, spread):
     likelihoods, expected, some = GmmScorer(gmm).prepare(features), naive_scores(gmm, features), np.array([199, 0, 7])
     np.testing.assert_allclose(likelihoods.block(3, 100), expected[3:], atol=2e-4, rtol=1e-5)
     np.testing.assert_allclose(likelihoods.block(5, 6, some), expected[5:6, some], atol=2e-4, rtol=1e-5)
+
+
+def test_they_match_when_compiled_for_narrow_registers(tmp_path):
+    command = (
+        sys.executable,
+        "-m",
+        "pytest",
+        "-n0",
+        "-pno:cacheprovider",
+        f"{__file__}::test_likelihoods_match_the_formula",
+    )
+    settings = {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
+    assert subprocess.run([*command, f"--basetemp={tmp_path / 'inner'}"], env=os.environ | settings).returncode == 0
 
 
 def test_a_transformed_density_still_integrates_to_one(rng):
