@@ -9,6 +9,7 @@ nearly all of it the peers'. A second run with the same WORK keeps their long st
 import shutil
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 from statistics import median_low
 
@@ -72,15 +73,10 @@ class Comparison:
         self.errors.append([job, f"{score.wer:.2f}", f"{score.against.wer:.2f}", difference])
         return ours
 
-    def align(self) -> None:
-        turns = [
-            (
-                self.with_model("align", "eval", "-o", self.work / "aligned.ctm"),
-                aligning_seconds(self.kaldi, self.corpus),
-            )
-            for _ in range(TRIES)
-        ]
-        self.note("aligning", *map(median_low, zip(*turns, strict=True)))
+    def align(self, job: str, *options: str) -> None:
+        ours = partial(self.with_model, "align", "eval", "-o", self.work / "aligned.ctm", *options)
+        turns = [(ours(), aligning_seconds(self.kaldi, self.corpus)) for _ in range(TRIES)]
+        self.note(job, *map(median_low, zip(*turns, strict=True)))
 
     def enrol(self, job: str, peer: str, *options: str) -> None:
         profiles = self.work / "profiles"
@@ -97,7 +93,8 @@ def compare(corpus: Path, script: Path, work: Path) -> None:
         sphinx = kept(work / "sphinx.json", lambda: sphinx_figures(script.with_name("sphinx.py"), corpus))
         both.note("the same, beside PocketSphinx", unadapted, sphinx["cpu_s"])
         both.errors.append(["the same, beside PocketSphinx", both.errors[-1][1], f"{sphinx['wer']:.2f}", ""])
-    both.align()
+    both.align("aligning, with confidences")
+    both.align("aligning, `--trust-transcripts`", "--trust-transcripts")
     both.enrol("`basis-fmllr`", "basis", "--method", "basis-fmllr", "--no-check", "--trust-transcripts")
     both.enrol("`auto`", "basis+map")
     print_table([f"`{corpus.name}`, word errors %", "voicefit", "peer", "difference (95% interval)"], both.errors)

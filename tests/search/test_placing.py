@@ -98,6 +98,17 @@ def test_confidence_finds_a_wrong_word_and_a_wrong_transcript(recognizer, speech
     assert recognizer.align((speech[0], 16000), corpus[0].text()).doubts[0].kind == "mismatch"
 
 
+def test_a_trusted_transcript_gets_the_same_times_and_no_verdict(recognizer, speech):
+    def times(result):
+        return [(phone.label, phone.start, phone.end) for word in result.words for phone in word.phones]
+
+    audio = speech[0], 16000
+    assert times(recognizer.align(audio, speech[1], trust_transcript=True)) == times(recognizer.align(audio, speech[1]))
+    wrong = recognizer.align(audio, "nothing like it was said", trust_transcript=True)
+    assert (len(wrong.words), wrong.doubts) == (5, ())
+    assert {each.confidence for word in wrong.words for each in (word, *word.phones)} == {None}
+
+
 @pytest.mark.parametrize("stand_in", ["((unclear))", "{LG}", "starding", "민아"])
 def test_marks_and_unknown_words_leave_their_neighbours(recognizer, speech, stand_in):
     known, other = (

@@ -114,11 +114,16 @@ class Recognizer(Resident):
         settings = rate or model.front_end.framing.rate, pause, checked_threshold(threshold, self.threshold)
         return Stream(model, network.paced(scorer.pace), scorer, profile.cepstral_mean if profile else (), *settings)
 
-    def align(self, audio: AudioLike | Utterance, text: str, profile: Profile | None = None) -> Result:
-        """When each word of `text`, and each of its phones, is said. The result's `doubts` say what to check."""
+    def align(
+        self, audio: AudioLike | Utterance, text: str, profile: Profile | None = None, *, trust_transcript: bool = False
+    ) -> Result:
+        """When each word of `text`, and each of its phones, is said. The result's `doubts` say what to check.
+
+        With `trust_transcript`, audio of up to a minute is aligned sooner, and gets no confidences or doubts.
+        """
         with one_blas_thread():
             words, (hearing, time) = spell_out(self.model.lexicon, text), self._hear(self.model, audio, profile)
-            placing, seconds = place(hearing, words), hearing.recording.seconds
+            placing, seconds = place(hearing, words, trust_transcript), hearing.recording.seconds
         del hearing  # hours of features
         aligned = tuple(aligned_words(placing, words, time))
         return Result(aligned, seconds, tuple(find_doubts(placing, words, aligned, time)), time(0))

@@ -51,8 +51,8 @@ class Stream:
 
     def _follow(self, steps: Iterable[Stretch]) -> list[Result]:
         results = []
-        with one_blas_thread():
-            for stretch in steps:
+        for stretch in steps:
+            with one_blas_thread():
                 live = self._utterance
                 if stretch.ended:
                     results.append(self._result(stretch, *live.finish(stretch, self._threshold)))

@@ -65,8 +65,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def run() -> int:
-    """`main`, as a process of its own. Collecting Numba's many objects would take a fifth of a short call."""
-    gc.set_threshold(100_000)
+    """`main`, as a process of its own."""
+    gc.set_threshold(100_000)  # collecting Numba's many objects would take a fifth of a short call
+    sys.modules["scipy.linalg.cython_blas"] = None  # type: ignore[assignment]  # and Numba's probe of SciPy, a seventh
     try:
         return main()
     finally:

@@ -104,6 +104,7 @@ def align(
     output: Annotated[Path, OUTPUT],
     profile: ProfileSource = None,
     adapt: bool = False,
+    trust_transcripts: bool = False,
     no_original_tiers: bool = False,
     form: Format = None,
     tiers: TierChoice = EVERY_TIER,
@@ -119,6 +120,8 @@ def align(
         The folder to write to, in the layout of the input; or one file, in the format that its extension names.
     adapt
         First enrol each speaker on these very recordings.
+    trust_transcripts
+        Faster: hold recordings of up to a minute to their transcripts, with no confidences or stretches to check.
     no_original_tiers
         Leave the input's own tiers out of the TextGrids.
     """
@@ -135,9 +138,8 @@ def align(
         profile_of = enrolled_profiles(recognizer.model, utterances, jobs, cluster)
     else:
         profile_of = profile_finder(recognizer.model, profile, utterances)
-    spoken = _batch(
-        "aligning", lambda u, own: recognizer.align(u, u.text(), own), utterances, profile_of, jobs, cluster
-    )
+    place = partial(recognizer.align, trust_transcript=trust_transcripts)
+    spoken = _batch("aligning", lambda u, own: place(u, u.text(), own), utterances, profile_of, jobs, cluster)
     written = target.write(review.noting(spoken), report)
     review.report_words(target, [choice.lexicon, choice.extra_lexicon])
     log.info("wrote %s", f"{written} {target.form} files to {output}" if target.is_folder or not written else output)

@@ -38,6 +38,10 @@ class Placing:
         return cls(stays, totals / np.maximum(counted, 1), counted.astype(np.int32))
 
     @classmethod
+    def unjudged(cls, stays: Records) -> Placing:
+        return cls(stays, np.full(len(stays), np.nan), np.zeros(len(stays), np.int32))
+
+    @classmethod
     def joined(cls, parts: list[Placing]) -> Placing:
         return cls(*(np.concatenate([vars(part)[name] for part in parts]) for name in vars(parts[0])))
 
@@ -61,9 +65,9 @@ class Placing:
         return np.array([self.misfits[self.spoken].mean(), overall, self._squeezed()[self.spoken].mean(), 1])
 
     def confidences(self) -> tuple[Floats, Floats]:
-        """At each stay: its word's, and its own. They are NaN for pauses and noise."""
+        """At each stay: its word's, and its own. They are NaN for pauses and noise, and if nothing was judged."""
         found = np.full((2, len(self.stays)), np.nan)
-        if len(self.spoken):
+        if len(self.spoken) and not np.isnan(self.misfits).all():
             words = self.word_evidence() @ _WORD_WEIGHTS
             found[:, self.spoken] = probability(np.array([words, self.phone_evidence(words) @ _PHONE_WEIGHTS]))
         return found[0], found[1]

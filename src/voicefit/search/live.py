@@ -4,6 +4,7 @@ import numpy as np
 
 from voicefit.acoustic.scorer import Scorer
 from voicefit.base.arrays import Floats
+from voicefit.base.wide_product import TILE_COLUMNS
 from voicefit.features.endpoints import STEP, Stretch
 from voicefit.features.front_end import Recording, apply_steps
 from voicefit.features.normalise import Normalise, lean
@@ -15,7 +16,7 @@ from voicefit.search.hearing import Hearing
 from voicefit.search.network import Network
 from voicefit.search.recognising import Heard, words_of
 
-_BLOCK = 30  # frames decoded at once
+_BLOCK = TILE_COLUMNS  # frames decoded at once; fewer would cost as much
 _AHEAD, _COLD_AHEAD = 70, 300  # frames that the mean sees past those being decoded; more if none is known yet
 _CONTEXT = 20  # frames; no step reaches further
 

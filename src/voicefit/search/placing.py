@@ -29,19 +29,27 @@ _PLAIN_MATCH = -1.5  # log-odds of a mismatch; loose words are free to find wher
 _LEAST_SHARE = 0.25  # of the words, to be placed
 
 
-def place(hearing: Hearing, words: list[SpokenWord]) -> Placing:
+def place(hearing: Hearing, words: list[SpokenWord], trusted: bool = False) -> Placing:
+    """If `trusted`, a short recording that can be held to its transcript is not judged, which saves half the work."""
     recording = hearing.recording
     require_room(hearing.model, words, recording.name, recording.seconds)
     is_short = hearing.frames <= 2 * _EDGE_FRAMES and len(words) <= _MOST_LOOSE
+    if trusted and is_short and (stays := _forced_stays(hearing, words, False)) is not None:
+        return Placing.unjudged(stays)
     if not (placing := (_place_short if is_short else _place_long)(hearing, words)):
         raise unalignable(recording.name, words)
     return placing
 
 
 def place_strictly(hearing: Hearing, words: list[SpokenWord], hushed: bool = False) -> Placing | None:
-    transcript, frames = Transcript(hearing.model, words), np.arange(hearing.frames)
-    path = transcript.search(hearing.exact(frames, hushed))
-    return Placing.of(hearing, frames, transcript.stays(path)) if path else None
+    stays = _forced_stays(hearing, words, hushed)
+    return None if stays is None else Placing.of(hearing, np.arange(hearing.frames), stays)
+
+
+def _forced_stays(hearing: Hearing, words: list[SpokenWord], hushed: bool) -> Records | None:
+    transcript = Transcript(hearing.model, words)
+    path = transcript.search(hearing.exact(np.arange(hearing.frames), hushed))
+    return transcript.stays(path) if path else None
 
 
 def _place_short(hearing: Hearing, words: list[SpokenWord]) -> Placing | None:
