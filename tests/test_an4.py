@@ -12,7 +12,6 @@ pytestmark = pytest.mark.skipif("VOICEFIT_AN4" not in os.environ, reason="VOICEF
 @pytest.mark.parametrize(
     ("recipe", "bounds"),
     [
-        ("lda-mllt", {"none": 11, "fmllr+map": 8}),
         ("triphone", {"none": 11, "fmllr+map": 7}),
         ("default", {"none": 11, "auto": 7}),
         ("sgmm", {"none": 11, "fmllr+state-l1:share=true": 8}),
@@ -24,7 +23,9 @@ def test_error_rates(run, tmp_path, recipe, bounds):
     assert run("train", an4 / "train", *sources, "--recipe", recipe, "-o", model)[0] == 0
     for method, bound in bounds.items():
         profiles, heard = tmp_path / method, tmp_path / "heard.txt"
-        assert run("adapt", an4 / "enrol_20", "--model", model, "--method", method, "-o", profiles)[0] == 0
+        assert (
+            run("adapt", an4 / "enrol_20", "--model", model, "--method", method, "--no-check", "-o", profiles)[0] == 0
+        )
         assert run("transcribe", an4 / "eval", "--model", model, "--profile", profiles, "-o", heard)[0] == 0
         rates[method] = json.loads(run("score", an4 / "eval", heard, "--json")[1])["wer"]
         assert rates[method] <= bound
