@@ -124,11 +124,13 @@ def small() -> None:
 
 def large() -> None:
     tests, enrolment = (tenfold_copy(given.corpora / "books" / n, given.work / n) for n in ("eval", "enrol_10"))
-    places, rows = places_for(tests, enrolment, enrolment), []
-    for feature in (each for each in FEATURES if each.large):
+    places = places_for(tests, enrolment, enrolment)
+
+    def row(feature: Feature) -> list[str]:
         seconds, megabytes = by_command(feature, places)
-        rows.append([feature.name, f"{seconds:.1f}", f"{megabytes:.0f}", f"{by_api(feature, places, 1)[0]:.1f}"])
-    print_table(["seconds", "command", "peak MB", "API"], rows)
+        return [feature.name, f"{seconds:.1f}", f"{megabytes:.0f}", f"{by_api(feature, places, 1)[0]:.1f}"]
+
+    print_table(["seconds", "command", "peak MB", "API"], (row(each) for each in FEATURES if each.large))
 
 
 def switch() -> None:
