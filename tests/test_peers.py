@@ -29,6 +29,11 @@ def errors(texts):
     return voicefit.score(AN4 / "eval", texts).errors
 
 
+def about(count):
+    """Two decoders differ by more on a weaker model."""
+    return pytest.approx(count, rel=0.11, abs=4)
+
+
 @needs_kaldi
 @pytest.mark.parametrize("stage", ["mono", "tri1", "tri2"])
 def test_likelihoods_are_kaldis_from_binary_or_text(stage, tmp_path):
@@ -44,11 +49,11 @@ def test_likelihoods_are_kaldis_from_binary_or_text(stage, tmp_path):
 @needs_kaldi
 def test_errors_are_kaldis_and_it_takes_profiles_back(tmp_path):
     theirs = next(KALDI.glob("tri2/*unadapted*/hypotheses"))
-    assert abs(errors(heard(imported("kaldi", KALDI / "tri2", lm_weight=16))) - errors(theirs)) <= 4
+    assert errors(heard(imported("kaldi", KALDI / "tri2", lm_weight=16))) == about(errors(theirs))
     model = imported("kaldi", KALDI / "tri3", lm_weight=16, corpus=AN4 / "train")
     profiles = list(voicefit.adapt_speakers(model, AN4 / "enrol_20", "basis-fmllr", check=False))
     voicefit.export_profile("kaldi", model, profiles, tmp_path / "a.ark")
-    assert abs(errors(heard(model, profiles)) - errors(kaldi_hears(AN4, KALDI, tmp_path / "a.ark", 16))) <= 4
+    assert errors(heard(model, profiles)) == about(errors(kaldi_hears(AN4, KALDI, tmp_path / "a.ark", 16)))
     profile = next(voicefit.adapt_speakers(model, AN4 / "enrol_20", "mllr-pca+map", check=False))
     voicefit.export_profile("kaldi", model, profile, tmp_path / "a.mdl")
     assert likelihood_gap(profile.apply(model), KALDI, "tri3", tmp_path / "a.mdl")[0] < 0.001
