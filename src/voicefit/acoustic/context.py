@@ -28,6 +28,7 @@ class ContextTree:
         count = len(self.columns)
         require(
             self.roots.ndim == 2
+            and self.columns.ndim == 1
             and self.children.shape == (count, 2)
             and self.answers.shape == (count, max(len(self.roots), POSITIONS))
             and self.answers.dtype == bool
@@ -54,14 +55,10 @@ class ContextTree:
 
     def states_of(self, contexts: Ints) -> Ints:
         """The tied state of each row of `contexts`, (count, 5)."""
-        at = self.roots[contexts[:, PHONE], contexts[:, HMM_STATE]]
-        asking = np.flatnonzero(at >= 0)
-        while len(asking):
-            question = at[asking]
-            answer = self.answers[question, contexts[asking, self.columns[question]]]
-            at[asking] = reached = self.children[question, answer.view(np.int8)]
-            asking = asking[reached >= 0]
-        return ~at
+        from voicefit.acoustic.tree_kernel import leaves_of  # only now, as it imports Numba
+
+        starts = self.roots[contexts[:, PHONE], contexts[:, HMM_STATE]]
+        return leaves_of(starts, np.ascontiguousarray(contexts, np.int32), self.columns, self.answers, self.children)
 
     def phones_of_states(self) -> Ints:
         """The phone that each tied state belongs to, or the first of its family."""

@@ -30,7 +30,16 @@ def are_finite(*arrays: NDArray[Any]) -> bool:
 
 def offsets_of(lengths: Ints | list[int]) -> Ints:
     """Where each run starts, and then where the last one ends."""
-    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.add.accumulate(lengths, dtype=np.int64, out=offsets[1:])
+    return offsets
+
+
+def running_totals(values: NDArray[Any]) -> Floats:
+    """The sum of the rows before each, and then of them all."""
+    totals = np.zeros((len(values) + 1, *values.shape[1:]))
+    np.add.accumulate(values, dtype=np.float64, out=totals[1:])
+    return totals
 
 
 def group_offsets(groups: Ints, count: int) -> Ints:
@@ -86,7 +95,7 @@ def linked(items: Ints, ties: Ints, count: int = 0) -> Ints:
 
 def percentiles(values: Floats, ranks: list[int]) -> Floats:
     """As NumPy's, which takes ten times as long on a few values."""
-    return np.interp(ranks, np.linspace(0, 100, len(values)), np.sort(values))
+    return np.interp(np.multiply(ranks, (len(values) - 1) / 100), np.arange(len(values)), np.sort(values))
 
 
 def run_spans(values: NDArray[Any]) -> list[tuple[int, int]]:

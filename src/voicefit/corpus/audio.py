@@ -92,7 +92,7 @@ def _as_floats(samples: NDArray[Any]) -> Floats:
         raise UsageError(f"samples must be numbers shaped (time,) or (time, channels), not {samples.shape}.")
     if samples.dtype.kind == "f":
         return samples.astype(np.float32, copy=False)
-    scaled = samples.astype(np.float32) / np.float32(2.0 ** (8 * samples.itemsize - 1))
+    scaled = np.multiply(samples, 2.0 ** (1 - 8 * samples.itemsize), dtype=np.float32)
     return scaled - 1 if samples.dtype.kind == "u" else scaled
 
 

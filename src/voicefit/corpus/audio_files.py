@@ -28,8 +28,8 @@ _SLACK = 0.1  # seconds that a file may fall short of its header
 _RUN_UP = 0.5  # seconds decoded before a span, for a codec to settle
 
 
-def read_blocks(path: PathLike, span: Span) -> Iterator[tuple[Floats, int]]:
-    """(samples, channels) floats, with their rate."""
+def read_blocks(path: PathLike, span: Span) -> Iterator[tuple[Records, int]]:
+    """(samples, channels) floats or integers, with their rate."""
     if Path(path).suffix.lower() not in CONTAINER_SUFFIXES:
         yield from _from_sound_file(path, span)
         return
@@ -90,13 +90,14 @@ def _ends_its_stream(path: PathLike) -> bool:
     return len(page) > 26 and len(page) >= 27 + page[26] + sum(page[27 : 27 + page[26]])
 
 
-def _from_sound_file(path: PathLike, span: Span) -> Iterator[tuple[Floats, int]]:
+def _from_sound_file(path: PathLike, span: Span) -> Iterator[tuple[Records, int]]:
     """To the end of the samples, because a header's length may be missing or wrong."""
     with _opened(path) as sound:
         at, stop = (round(min(time * sound.samplerate, 2**62)) for time in span)
         if at and (at >= sound.frames or sound.seek(at) != at):
             return
-        while at < stop and len(block := sound.read(min(BLOCK, stop - at), "float32", always_2d=True)):
+        kind = "int16" if sound.subtype == "PCM_16" else "float32"  # libsndfile converts in many small reads
+        while at < stop and len(block := sound.read(min(BLOCK, stop - at), kind, always_2d=True)):
             at += len(block)
             yield block, sound.samplerate
         if at < stop and at + _SLACK * sound.samplerate < sound.frames < 1 << 62 and _states_length(path, sound):

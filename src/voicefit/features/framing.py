@@ -39,7 +39,7 @@ class Framing:
 
     @property
     def padded(self) -> int:
-        return 1 << (self.length - 1).bit_length()
+        return _padded(self.length)
 
     def seconds(self, frames: float) -> float:
         return frames * self.shift / self.rate
@@ -58,19 +58,32 @@ class Framing:
 
     def analyse(self, samples: Floats, analysis: Callable[[Floats], Floats], dim: int) -> Floats:
         """Apply `analysis` to blocks of frames, each (frames, padded)."""
-        count = max(0, 1 + (len(samples) - self.length) // self.shift)
-        result = np.empty((count, dim), np.float32)
-        frames = np.zeros((_BLOCK, self.padded), np.float32)
-        for start in range(0, count, _BLOCK):
-            piece = samples[start * self.shift : (start + _BLOCK - 1) * self.shift + self.length]
-            means = self.frames(piece).mean(axis=1, keepdims=True) * np.float32(self.remove_offset)
-            # A window starts at or near zero, so a frame's first sample is left out.
-            emphasised = sliding_window_view(piece[1:] - self.preemphasis * piece[:-1], self.length - 1)
-            centred = emphasised[:: self.shift] - (1 - self.preemphasis) * means
-            np.multiply(centred, self._window[1:], out=frames[: len(means), 1 : self.length])
-            result[start : start + _BLOCK] = analysis(frames[: len(means)])
-        return result
+        return analysed(samples, self.shift, self.preemphasis, self.remove_offset, self._window, analysis, dim)
 
     @cached_property
     def _window(self) -> Floats:
         return (FULL_SCALE * WINDOWS[self.window](self.length)).astype(np.float32)
+
+
+def _padded(length: int) -> int:
+    return 1 << (length - 1).bit_length()
+
+
+def analysed(
+    samples: Floats,
+    shift: int,
+    preemphasis: float,
+    remove_offset: bool,
+    window: Floats,
+    analysis: Callable[[Floats], Floats],
+    dim: int,
+) -> Floats:
+    from voicefit.features.spectrum_kernel import cut_frames  # only now, as it imports Numba
+
+    samples, count = np.require(samples, np.float32, "CW"), max(0, 1 + (len(samples) - len(window)) // shift)
+    result, room = np.empty((count, dim), np.float32), np.zeros((min(count, _BLOCK), _padded(len(window))), np.float32)
+    for start in range(0, count, _BLOCK):
+        frames = room[: count - start]
+        cut_frames(samples[start * shift :], shift, float(preemphasis), remove_offset, window, frames)
+        result[start : start + _BLOCK] = analysis(frames)
+    return result

@@ -9,8 +9,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from voicefit.base.arrays import Floats
 from voicefit.base.errors import require
+from voicefit.features.bands import Bands
 from voicefit.features.framing import Framing
-from voicefit.features.mfcc import band_energies, doubled, liftered_cosines, to_mel
+from voicefit.features.mfcc import liftered_cosines, to_mel
 
 TRANSFORMS = ("legacy", "dct", "htk")
 _FLOOR = 1e-4
@@ -49,7 +50,7 @@ class HertzMfcc:
         remover = NoiseRemover(self.bands)
 
         def cepstra_of(frames: Floats) -> Floats:
-            energies = band_energies(frames, self._filters)
+            energies = self._bands(frames)
             return np.log((remover(energies) if self.remove_noise else energies) + _FLOOR) @ self._cosines
 
         return lambda samples: self.framing.analyse(samples, cepstra_of, self.cepstra)
@@ -61,13 +62,13 @@ class HertzMfcc:
         return step * np.floor(corners / step + 0.5) if self.round_corners else corners
 
     @cached_property
-    def _filters(self) -> Floats:
+    def _bands(self) -> Bands:
         hertz = np.fft.rfftfreq(self.framing.padded, 1 / self.framing.rate)
         triangles = (
             np.interp(hertz, corners, [0, 2 / (corners[2] - corners[0]) if self.equal_areas else 1, 0])
             for corners in sliding_window_view(self._corners, 3)
         )
-        return doubled(np.column_stack(list(triangles)))
+        return Bands(np.column_stack(list(triangles)))
 
     @cached_property
     def _cosines(self) -> Floats:

@@ -9,6 +9,7 @@ import numpy as np
 
 from voicefit.base.arrays import Floats
 from voicefit.base.errors import require
+from voicefit.features.bands import Bands
 from voicefit.features.framing import FULL_SCALE, WINDOWS, Framing
 
 _KNEE = 0.8  # of the highest frequency; above it a warp bends, so that the band keeps its end
@@ -53,15 +54,15 @@ class Mfcc:
         return cepstra
 
     def _cepstra_of(self, frames: Floats) -> Floats:
-        return np.log(band_energies(frames, self._filters) + self._floors) @ self._cosines
+        return np.log(self._bands(frames) + self._floors) @ self._cosines
 
     @cached_property
-    def _filters(self) -> Floats:
+    def _bands(self) -> Bands:
         hertz, top = np.fft.rfftfreq(self.framing.padded, 1 / self.framing.rate), self.framing.rate / 2
         knee = _KNEE * top / max(1, self.warp)
         bins = to_mel(np.interp(hertz, [0, knee, top], [0, knee * self.warp, top]))
         edges, width = np.linspace(to_mel(self.low_hz), to_mel(self.high_hz or top), self.bands + 2, retstep=True)
-        return doubled(np.maximum(0, 1 - np.abs(bins[:, None] - edges[1:-1]) / width))
+        return Bands(np.maximum(0, 1 - np.abs(bins[:, None] - edges[1:-1]) / width))
 
     @cached_property
     def _floors(self) -> Floats:
@@ -69,7 +70,7 @@ class Mfcc:
         framing = self.framing
         emphasis = np.abs(np.fft.rfft([1, -framing.preemphasis], framing.padded)) ** 2
         power = self.dither**2 * np.sum(WINDOWS[framing.window](framing.length) ** 2)
-        return np.maximum(power * emphasis @ self._filters[::2], _TINY).astype(np.float32)
+        return np.maximum(power * emphasis @ self._bands.filters, _TINY).astype(np.float32)
 
     @cached_property
     def _cosines(self) -> Floats:
@@ -80,16 +81,6 @@ class Mfcc:
 def to_mel(hertz: Any) -> Any:
     """Up to a factor."""
     return np.log1p(hertz / 700)
-
-
-def doubled(filters: Floats) -> Floats:
-    """(2 × bins, bands): each bin's weight twice, so that one product also sums the two squared parts."""
-    return np.repeat(filters, 2, axis=0).astype(np.float32)
-
-
-def band_energies(frames: Floats, filters: Floats) -> Floats:
-    parts = np.fft.rfft(frames).view(np.float32)  # real and imaginary, interleaved
-    return np.square(parts, out=parts) @ filters
 
 
 def liftered_cosines(bands: int, cepstra: int, lifter: float) -> Floats:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from voicefit.base.arrays import Flags, Floats
+from voicefit.base.arrays import Flags, Floats, running_totals
 from voicefit.base.errors import require
 
 _SHARPNESS = 0.15  # weight per dB when finding the loud level: quiet frames count for almost nothing
@@ -41,11 +41,12 @@ class Normalise:
     def __call__(self, frames: Floats) -> Floats:
         is_speech = self.speech(frames)
         speech = frames[is_speech].astype(np.float64)
-        width = min(self.window, len(speech))
+        if len(speech) <= (width := self.window):
+            return self.against(frames, speech)
         first = np.clip(np.cumsum(is_speech) - width // 2, 0, len(speech) - width)
 
         def nearby_mean(values: Floats) -> Floats:
-            totals = _running_totals(values)
+            totals = running_totals(values)
             return ((totals[width:] - totals[:-width]) / width)[first]
 
         mean = nearby_mean(speech)
@@ -70,20 +71,16 @@ class Normalise:
         level -= level.max()
         weight = np.exp(_SHARPNESS * np.maximum(level, -150))
         weight[level < np.average(level, weights=weight) - _FAINT_DB] = 0  # or minutes of them would add up
-        totals = _running_totals(np.stack([weight * level, weight], axis=1))
+        totals = running_totals(np.stack([weight * level, weight], axis=1))
         nearby = _within(totals, self.window)
         overall = totals[-1, 0] / totals[-1, 1]
         loud = np.divide(nearby[:, 0], nearby[:, 1], out=np.full(len(level), overall), where=nearby[:, 1] > 0)
         loud = np.maximum(loud, overall - _QUIETEST_SPEAKER_DB)
-        near_peak = _within(_running_totals((level > loud - _PEAK_DB).astype(np.float64)), _PEAK_REACH) > 0
+        near_peak = _within(running_totals(level > loud - _PEAK_DB), _PEAK_REACH) > 0
         return near_peak & (level > loud - self.speech_db)
 
 
 def _within(totals: Floats, reach: int) -> Floats:
     """From running totals, the sum within `reach` of each frame."""
     time = np.arange(len(totals) - 1)
-    return totals[np.minimum(time + reach + 1, len(time))] - totals[np.maximum(time - reach, 0)]
-
-
-def _running_totals(values: Floats) -> Floats:
-    return np.concatenate([np.zeros_like(values[:1]), np.cumsum(values, axis=0)])
+    return totals.take(time + reach + 1, axis=0, mode="clip") - totals.take(time - reach, axis=0, mode="clip")

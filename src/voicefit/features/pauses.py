@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from voicefit.base.arrays import Flags, Floats, Ints, Records, percentiles
+from voicefit.base.arrays import Flags, Floats, Ints, Records, percentiles, running_totals
 
 LONGEST_WHOLE = 3600  # frames; a longer recording is cut
 _BLOCK = 10  # frames; the unit of all that follows
@@ -22,7 +22,7 @@ def steady_frames(cepstra: Floats, decibel: float) -> Flags:
     blocks = _in_blocks(cepstra)
     if len(blocks) < _STEADY_BLOCKS:
         return np.zeros(len(cepstra), bool)
-    means = blocks.mean(axis=1)
+    means = np.einsum("bfd->bd", blocks) / _BLOCK
     flicker = np.einsum("bfd,bfd->bd", blocks[..., 1:], blocks[..., 1:]) / _BLOCK - means[:, 1:] ** 2
     drift = _moving(means.astype(np.float64) ** 2, _STEADY_BLOCKS) - _moving(means, _STEADY_BLOCKS) ** 2
     unchanging = (drift[:, 1:] / (_moving(flicker, _STEADY_BLOCKS) + 0.01)).mean(axis=1) < _STEADY_DRIFT
@@ -30,9 +30,9 @@ def steady_frames(cepstra: Floats, decibel: float) -> Flags:
     unchanging &= drift[:, 0] < (_STEADY_DB * decibel) ** 2
     lively = peaks[~_covered(unchanging)]
     faint = peaks < (percentiles(lively, [90])[0] if len(lively) else np.inf) - _FAINT_DB
-    steady = _covered(unchanging | sliding_window_view(faint, _STEADY_BLOCKS).all(axis=1))
-    inside = _around(steady, 1).all(axis=1)  # an edge may hold the start of a word
-    return np.pad(np.repeat(inside, _BLOCK), (0, len(cepstra) % _BLOCK), "edge")
+    steady = _covered(unchanging | (_moving(faint, _STEADY_BLOCKS) == 1))
+    inside = np.convolve(~steady, np.ones(3), "same") == 0  # an edge may hold the start of a word
+    return inside.take(np.arange(len(cepstra)) // _BLOCK, mode="clip")
 
 
 def cut_up(cepstra: Floats, steady: Flags, decibel: float) -> list[tuple[int, int]]:
@@ -50,7 +50,7 @@ def cut_up(cepstra: Floats, steady: Flags, decibel: float) -> list[tuple[int, in
     sample = blocks[quiet < 1] if len(blocks) < 2000 else blocks[np.flatnonzero(spoken)[:: len(blocks) // 1000]]
     scaled = spoken[:, None] * means / (sample.std(axis=(0, 1)) + 1e-3 if len(sample) else 1)
     sums = np.add.reduceat(np.column_stack([scaled, spoken]), chances, dtype=np.float64)
-    chosen = _cheapest_cuts(np.vstack([np.zeros_like(sums[0]), sums.cumsum(axis=0)]), np.append(costs[chances], 0))
+    chosen = _cheapest_cuts(running_totals(sums), np.append(costs[chances], 0))
     return list(pairwise([*(_BLOCK * chances[chosen]).tolist(), len(cepstra)]))
 
 
@@ -73,8 +73,9 @@ def _in_blocks(frames: Records) -> Records:
     return frames[: len(frames) // _BLOCK * _BLOCK].reshape(-1, _BLOCK, *frames.shape[1:])
 
 
-def _moving(values: Floats, width: int) -> Floats:
-    return sliding_window_view(values, width, axis=0).mean(axis=-1, dtype=np.float64)
+def _moving(values: Records, width: int) -> Floats:
+    totals = running_totals(values)
+    return (totals[width:] - totals[:-width]) / width
 
 
 def _covered(windows: Flags) -> Flags:

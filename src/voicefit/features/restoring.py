@@ -1,12 +1,14 @@
 """Telephone and 8-bit speech: telling them, and estimating the cepstra that a good recording would have given."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from voicefit.base.arrays import Floats, percentiles
 from voicefit.base.errors import require
+from voicefit.features.bands import Bands
+from voicefit.features.framing import analysed
 from voicefit.features.mfcc import Mfcc
 from voicefit.features.normalise import Normalise
 from voicefit.features.steps import Perceptron, Splice
@@ -14,7 +16,7 @@ from voicefit.features.steps import Perceptron, Splice
 _REACH, _STRIDE = 4, 2  # frames heard on each side, and how far apart
 _HIGH_HZ, _MIDDLE_HZ = (4600, 7000), (500, 3000)
 _WINDOW = 512
-_TAPER = np.hanning(_WINDOW - 1).astype(np.float32)
+_TAPER = np.append(0, np.hanning(_WINDOW - 1)).astype(np.float32)
 _GAP, _GAP_IF_STEADY, _STEADY = 40.0, 22.0, 4.0  # dB
 
 
@@ -55,12 +57,14 @@ def is_narrow(samples: Floats, rate: int) -> bool:
     """Whether the high band, pre-emphasised, is far under the middle one; or well under it, and steady noise."""
     if rate < 2 * _HIGH_HZ[1] or len(samples) < _WINDOW:
         return False
-    frames = sliding_window_view(samples, _WINDOW)[:: 2 * _WINDOW]
-    powers = np.abs(np.fft.rfft(np.diff(frames) * _TAPER, _WINDOW)) ** 2
-    hertz = np.fft.rfftfreq(_WINDOW, 1 / rate)
-    middle, high = (
-        10 * np.log10(powers[:, (hertz > a) & (hertz < b)].mean(axis=1) + 1e-30) for a, b in (_MIDDLE_HZ, _HIGH_HZ)
-    )
+    middle, high = 10 * np.log10(analysed(samples, 2 * _WINDOW, 1, False, _TAPER, _judged_bands(rate), 2).T + 1e-30)
     loud = middle > middle.max() - 40
     floor, peak, top = percentiles(high[loud], [10, 90, 98])
     return bool(percentiles(middle[loud], [90])[0] - peak > (_GAP_IF_STEADY if top - floor < _STEADY else _GAP))
+
+
+@cache
+def _judged_bands(rate: int) -> Bands:
+    hertz = np.fft.rfftfreq(_WINDOW, 1 / rate)
+    inside = np.column_stack([(hertz > low) & (hertz < high) for low, high in (_MIDDLE_HZ, _HIGH_HZ)])
+    return Bands(inside / inside.sum(axis=0))

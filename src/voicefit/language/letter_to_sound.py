@@ -53,7 +53,8 @@ class LetterToSound:
             origins, steps = np.repeat(np.arange(len(states)), len(choices)), np.tile(choices, len(states))
             log_probs, states = self.ngram.step(states[origins], steps)
             scores = scores[origins] + log_probs
-            kept = np.argsort(-scores, kind="stable")[: min(_MOST_FOLLOWED, (scores > scores.max() - _BEAM).sum())]
+            kept = np.flatnonzero(scores > scores.max() - _BEAM)
+            kept = kept[np.argsort(-scores[kept], kind="stable")[:_MOST_FOLLOWED]]
             scores, states, paths = scores[kept], states[kept], np.column_stack([paths[origins[kept]], steps[kept]])
         if not cut_off:
             scores += self.ngram.step(states, np.full(len(states), self.ngram.index[END]))[0]

@@ -72,23 +72,14 @@ class Ngram:
         """The state that each arc leaves."""
         return np.repeat(np.arange(len(self.shorter)), np.diff(self.first_arc))
 
-    @cached_property
-    def _keys(self) -> Ints:
-        return self.sources * len(self.vocabulary) + self.words
-
     def step(self, states: Ints, words: Ints) -> tuple[Floats, Ints]:
         """The log-probability of each word in its state, and the state that follows."""
-        states = states.astype(np.int64)
-        log_probs, targets = np.zeros(len(states)), np.zeros(len(states), np.int64)
-        waiting = np.arange(len(states))
-        while len(waiting):
-            arcs = _search(self._keys, states[waiting] * len(self.vocabulary) + words[waiting])
-            found, waiting, arcs = waiting[arcs >= 0], waiting[arcs < 0], arcs[arcs >= 0]
-            log_probs[found] += self.log_probs[arcs]
-            targets[found] = self.targets[arcs]
-            log_probs[waiting] += self.backoffs[states[waiting]]
-            states[waiting] = self.shorter[states[waiting]]
-        return log_probs, targets
+        from voicefit.language.ngram_kernel import take_steps  # only now, as it imports Numba
+
+        asked = (np.ascontiguousarray(each, np.int64) for each in (states, words))
+        backoffs = self.backoffs.astype(np.float32, copy=False)
+        paid, arcs = take_steps(self.first_arc, backoffs, self.shorter, self.words, *asked)
+        return paid + self.log_probs[arcs], self.targets[arcs].astype(np.int64)
 
 
 def build_ngram(vocabulary: tuple[str, ...], orders: list[Grams]) -> Ngram:

@@ -1,0 +1,80 @@
+"""The loops that turn rows of phones into nodes and arcs."""
+
+import numpy as np
+
+from voicefit.base.arrays import Floats, Ints, Records
+from voicefit.base.kernels import inlined, kernel
+
+
+@kernel
+def share_nodes(by_slot: Ints, offsets: Ints, states: Ints, row_nodes: Ints, found: Ints, entries: Ints) -> int:
+    """Fill each row's nodes, each slot's entry, and in `found` each node's row, HMM state and tied state.
+
+    Nodes are numbered by slot, HMM state, parent and tied state. `states` is negative past the end of a row's phone.
+    """
+    keys, count = np.empty(len(states), np.int64), 0
+    for slot in range(len(offsets) - 1):
+        entries[slot] = count
+        for depth in range(states.shape[1]):
+            distinct = 0
+            for listed in range(2):
+                for k in range(offsets[slot + 1] - 1, offsets[slot] - 1, -1):  # so that a node ends with its first row
+                    row, at = by_slot[k], 0
+                    if states[row, depth] < 0:
+                        continue
+                    key = np.int64(row_nodes[row, depth - 1] if depth else 0) << 32 | states[row, depth]
+                    while at < distinct and keys[at] < key:
+                        at += 1
+                    if listed:
+                        row_nodes[row, depth] = node = count + at
+                        found[0, node], found[1, node], found[2, node] = row, depth, states[row, depth]
+                    elif at == distinct or keys[at] != key:
+                        for later in range(distinct, at, -1):
+                            keys[later] = keys[later - 1]
+                        keys[at], distinct = key, distinct + 1
+            count += distinct
+    entries[-1] = count
+    return count
+
+
+@inlined
+def _add(nodes: Records, arcs: Records, source: int, target: int, score: float, tag: int) -> None:
+    if len(arcs):
+        arc = arcs[nodes[source]["stop"]]
+        arc["target"], arc["state"], arc["score"], arc["tag"] = target, nodes[target]["state"], score, tag
+    nodes[source]["stop"] += 1
+
+
+@kernel
+def link_nodes(
+    phones: Ints,
+    targets: Ints,
+    log_probs: Floats,
+    row_nodes: Ints,
+    found: Ints,
+    entries: Ints,
+    nodes: Records,
+    arcs: Records,
+    finals: Floats,
+) -> None:
+    """Write each arc at its source's `stop`, and move that on. With no `arcs`, this only counts them."""
+    for node in range(len(nodes)):
+        # A node fixes all the nodes before it, so the row of the deeper end lists every arc once.
+        row, depth = found[0, node], np.int64(found[1, node])
+        nodes[node]["loop"] = log_probs[phones[row], depth, depth]
+        for earlier in range(depth):
+            for i, j in ((earlier, depth), (depth, earlier)):
+                if log_probs[phones[row], i, j] > -np.inf:
+                    _add(nodes, arcs, row_nodes[row, i], row_nodes[row, j], log_probs[phones[row], i, j], -1)
+    for row in range(len(phones)):
+        for depth in range(row_nodes.shape[1]):
+            source, score = row_nodes[row, depth], log_probs[phones[row], depth, -1]
+            if source < 0 or score == -np.inf:
+                continue
+            if targets[row] < 0:
+                finals[source] = score
+                continue
+            for target in range(entries[targets[row]], entries[targets[row] + 1]):
+                if found[1, target]:
+                    break
+                _add(nodes, arcs, source, target, score, row)
