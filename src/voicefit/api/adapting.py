@@ -108,6 +108,19 @@ def adapt_speakers(
     return profiles()
 
 
+def enrolled_profiles(
+    model: Model, utterances: list[Utterance], jobs: int | None, cluster: str | None
+) -> Callable[[str], Profile | None]:
+    """Each speaker's, from those of these utterances that have transcripts. The caller meets any bad file itself."""
+    transcribed = [utterance for utterance in utterances if utterance.transcript is not None]
+    made = (
+        adapt_speakers(model, transcribed, check=False, jobs=jobs, cluster=cluster, on_error=lambda error: None)
+        if transcribed
+        else ()
+    )
+    return {profile.speaker: profile for profile in made}.get
+
+
 def _kept(model: Model, profile: Profile, name: str) -> Kept:
     profile.require_model(model, name)
     if profile.kept is None:

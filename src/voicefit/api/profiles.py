@@ -5,7 +5,6 @@ from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
 
-from voicefit.api.adapting import adapt_speakers
 from voicefit.base.errors import VoicefitError
 from voicefit.corpus.reading import by_speaker
 from voicefit.corpus.utterance import Utterance
@@ -14,19 +13,6 @@ from voicefit.model.model import Model
 from voicefit.model.profile import Profile
 
 log = logging.getLogger(__name__)
-
-
-def enrolled_profiles(
-    model: Model, utterances: list[Utterance], jobs: int | None, cluster: str | None
-) -> Callable[[str], Profile | None]:
-    """Each speaker's, from those of these utterances that have transcripts. The caller meets any bad file itself."""
-    transcribed = [utterance for utterance in utterances if utterance.transcript is not None]
-    made = (
-        adapt_speakers(model, transcribed, check=False, jobs=jobs, cluster=cluster, on_error=lambda error: None)
-        if transcribed
-        else ()
-    )
-    return {profile.speaker: profile for profile in made}.get
 
 
 def profile_finder(model: Model, source: Path | None, utterances: list[Utterance]) -> Callable[[str], Profile | None]:

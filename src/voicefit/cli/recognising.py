@@ -125,7 +125,7 @@ def align(
     no_original_tiers
         Leave the input's own tiers out of the TextGrids.
     """
-    from voicefit.api.profiles import enrolled_profiles, profile_finder
+    from voicefit.api.profiles import profile_finder
     from voicefit.api.review import Review
     from voicefit.formats.outputs import Output
 
@@ -135,6 +135,8 @@ def align(
     target.require_room(utterances, [*_files(profile), *vars(choice).values()])
     recognizer, review = voicefit.Recognizer(choice.load()), Review()
     if adapt:
+        from voicefit.api.adapting import enrolled_profiles
+
         profile_of = enrolled_profiles(recognizer.model, utterances, jobs, cluster)
     else:
         profile_of = profile_finder(recognizer.model, profile, utterances)

@@ -28,7 +28,8 @@ class Hearing:
 
     def exact(self, frames: Ints, hushed: bool) -> Likelihoods:
         """If `hushed`, steady noise is silence."""
-        return _Amended(self._prepare(frames), self.phones, self.recording.steady[frames] & hushed)
+        plain = self._prepare(frames)
+        return _Amended(plain, self.phones, self.recording.steady[frames]) if hushed else plain
 
     def with_filler(self, frames: Ints, worst: float) -> Likelihoods:
         """The noise phone fits any sound fairly well, and no state fits more than `worst` under that."""
