@@ -18,7 +18,7 @@ from voicefit.language.ngram import END, Ngram
 
 _ORDER = 7
 _BEAM, _MOST_FOLLOWED = 12.0, 40
-_GUESSES, _GUESS_MARGIN = 3, 2.0  # the audio picks among so many, within so many nats of the best
+_GUESSES, _GUESS_ODDS = 3, np.exp(2)  # the audio picks among so many, at most so many times less likely than the best
 _FEWEST_WORDS = 500  # a smaller lexicon's guesses would be worse than noise
 _MAIN_STRESS = "1"
 
@@ -42,6 +42,14 @@ class LetterToSound:
             found[graphone[0]].append(number)
         return {letter: np.array(numbers) for letter, numbers in found.items()}
 
+    @cached_property
+    def _sounds(self) -> list[Pronunciation]:
+        return [tuple(graphone[1:].split()) for graphone in self.ngram.vocabulary]
+
+    @cached_property
+    def _main_stresses(self) -> Ints:
+        return np.array([sum(label.endswith(_MAIN_STRESS) for label in said) for said in self._sounds])
+
     def guess(self, word: str, cut_off: bool = False) -> tuple[Pronunciation, ...]:
         """The likeliest first, or none if a letter is strange. A word that was `cut_off` need not end as words do."""
         letters = [c for c in letters_of(word) if c in self._graphones or unicodedata.category(c)[0] not in "MP"]
@@ -50,21 +58,21 @@ class LetterToSound:
         scores, states, paths = np.zeros(1), np.array([self.ngram.start]), np.zeros((1, 0), np.int64)
         for letter in letters:
             choices = self._graphones[letter]
-            origins, steps = np.repeat(np.arange(len(states)), len(choices)), np.tile(choices, len(states))
-            log_probs, states = self.ngram.step(states[origins], steps)
-            scores = scores[origins] + log_probs
+            log_probs, states = self.ngram.step(states.repeat(len(choices)), np.tile(choices, len(states)))
+            scores = scores.repeat(len(choices)) + log_probs
             kept = np.flatnonzero(scores > scores.max() - _BEAM)
             kept = kept[np.argsort(-scores[kept], kind="stable")[:_MOST_FOLLOWED]]
-            scores, states, paths = scores[kept], states[kept], np.column_stack([paths[origins[kept]], steps[kept]])
+            origins, steps = np.divmod(kept, len(choices))
+            scores, states, paths = scores[kept], states[kept], np.hstack([paths[origins], choices[steps, None]])
         if not cut_off:
             scores += self.ngram.step(states, np.full(len(states), self.ngram.index[END]))[0]
-        totals: dict[Pronunciation, float] = defaultdict(lambda: -np.inf)
-        for path, score in zip(paths.tolist(), scores.tolist(), strict=True):
-            if said := tuple(label for step in path for label in self.ngram.vocabulary[step][1:].split()):
-                stressed = min(sum(label.endswith(_MAIN_STRESS) for label in said), len(self.stresses) - 1)
-                totals[said] = np.logaddexp(totals[said], score + (0 if cut_off else self.stresses[stressed]))
+            scores += self.stresses.take(self._main_stresses[paths].sum(axis=1), mode="clip")
+        totals: dict[Pronunciation, float] = defaultdict(float)
+        for path, odds in zip(paths.tolist(), np.exp(scores - scores.max()).tolist(), strict=True):
+            if said := sum(map(self._sounds.__getitem__, path), ()):
+                totals[said] += odds
         ranked = sorted(totals, key=lambda said: -totals[said])[:_GUESSES]
-        return tuple(said for said in ranked if totals[said] > totals[ranked[0]] - _GUESS_MARGIN)
+        return tuple(said for said in ranked if _GUESS_ODDS * totals[said] > totals[ranked[0]])
 
 
 _learned: WeakKeyDictionary[Lexicon, LetterToSound] = WeakKeyDictionary()
