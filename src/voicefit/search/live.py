@@ -67,7 +67,7 @@ class LiveUtterance:
     def _cepstra(self, stretch: Stretch) -> Floats:
         """A step's samples stop short of its last frames' windows, so those may be repeated."""
         plain = np.concatenate(stretch.cepstra)
-        if not self.model.front_end.widening:
+        if not (self.model.front_end.widening or self.model.front_end.smoothing):
             return plain
         restored = self.model.front_end.restored(np.concatenate(stretch.samples), plain)[0]
         return restored.take(np.arange(len(plain)), axis=0, mode="clip")

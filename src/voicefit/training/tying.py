@@ -15,9 +15,9 @@ from voicefit.acoustic.topology import ALONE, FIRST, LAST, NOISE, POSITIONS, SIL
 from voicefit.base.arrays import Flags, Floats, Ints, group_offsets
 from voicefit.training.chunks import Chunk
 from voicefit.training.sparse_sums import SparseSums
+from voicefit.training.split_kernel import best_question, fits
 from voicefit.training.viterbi import Trainer
 
-_FEWEST_FRAMES = 40  # in a tied state
 _VARIANCE_FLOOR = 0.01  # of the variance of all frames
 _CODE_ORDER = [PHONE, HMM_STATE, LEFT, RIGHT, POSITION]
 _POSITION_QUESTIONS = ([0], [FIRST], [LAST], [ALONE], [FIRST, ALONE], [LAST, ALONE])
@@ -97,9 +97,8 @@ def context_moments(topology: Topology, chunk: Chunk) -> SparseSums:
 
 class _Splitter:
     def __init__(self, contexts: Ints, moments: Floats, topology: Topology) -> None:
-        self.contexts, self.moments = contexts, moments
-        self.floor: Floats = np.zeros(1)
-        self.floor = _VARIANCE_FLOOR * self._variances(moments.sum(axis=0)) + 1e-10
+        self.contexts, self.moments = np.asfortranarray(contexts), moments  # a question reads one column
+        self.floor = _VARIANCE_FLOOR * np.maximum(mean_and_variance(moments.sum(axis=0))[1], 0) + 1e-10
         self.values = max(len(topology.phones), POSITIONS)
         pooled = np.zeros((self.values, 3, moments.shape[1]))
         speech = contexts[:, PHONE] > NOISE
@@ -114,12 +113,9 @@ class _Splitter:
         }
         self.questions = {column: np.unique(sets, axis=0) for column, sets in questions.items()}
 
-    def _variances(self, moments: Floats) -> Floats:
-        return np.maximum(mean_and_variance(moments)[1], self.floor)
-
     def _fit(self, moments: Floats) -> Floats:
-        """The log-likelihood of frames under their own Gaussian, less a constant for each frame."""
-        return -0.5 * moments[..., -1] * np.log(self._variances(moments)).sum(axis=-1)
+        rows = np.ascontiguousarray(moments).reshape(-1, moments.shape[-1])
+        return fits(rows, self.floor).reshape(moments.shape[:-1])
 
     def _cluster(self, moments: Floats) -> list[Flags]:
         """Every set of phones that is met while merging the closest pairs is a question."""
@@ -153,16 +149,13 @@ class _Splitter:
         return self._fit(many) + self._fit(one) - self._fit(many + one)
 
     def best_split(self, rows: Ints) -> _Split | None:
-        moments = self.moments[rows]
-        total, best = moments.sum(axis=0), None
-        if len(rows) < 2 or total[-1] < 2 * _FEWEST_FRAMES or self.contexts[rows[0], PHONE] <= NOISE:
+        if len(rows) < 2 or self.contexts[rows[0], PHONE] <= NOISE:
             return None
+        best = None
         for column, questions in self.questions.items():
-            yes = questions @ ((np.arange(self.values)[:, None] == self.contexts[rows, column]) @ moments)
-            usable = np.flatnonzero(np.minimum(yes[:, -1], total[-1] - yes[:, -1]) >= _FEWEST_FRAMES)
-            gains = self._fit(yes[usable]) + self._fit(total - yes[usable]) - self._fit(total)
-            if gains.max(initial=0) > (best.gain if best else 0):
-                best = _Split(float(gains.max()), column, questions[usable[gains.argmax()]], rows)
+            gain, chosen = best_question(self.moments, rows, self.contexts[:, column], questions, self.floor)
+            if gain > (best.gain if best else 0):
+                best = _Split(gain, column, questions[chosen], rows)
         return best
 
 
