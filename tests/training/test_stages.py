@@ -13,6 +13,7 @@ from voicefit.acoustic.transform_stats import TransformStats
 from voicefit.training.lda_mllt import discriminant
 from voicefit.training.mixtures import grow, reestimate
 from voicefit.training.recipes import Recipe, find_recipe
+from voicefit.training.split_kernel import FEWEST_FRAMES, best_question
 from voicefit.training.tying import context_moments, grow_tree
 
 
@@ -62,6 +63,27 @@ def test_the_tree_splits_where_context_matters(rng):
     states = grow_tree(context_moments(topology, chunk), topology, 5 + 1 + 12 + 2).states_of(contexts)
     classes = np.column_stack([phone, state, coloured, final])
     assert len(np.unique(np.column_stack([classes, states]), axis=0)) == len(set(states)) == 14
+
+
+@pytest.mark.parametrize("dim", [3, 160])  # the product of 160 variances would overflow
+def test_the_best_question_is_that_of_the_frames_themselves(rng, dim):
+    values = rng.permutation(np.repeat(np.arange(6), [3, 20, 50, 60, 70, 97]))
+    frames = rng.standard_normal((300, dim)) + rng.standard_normal((6, dim))[values]
+    frames[:, 0] *= values > 2  # so that some parts meet the floor
+    floor, rows, questions = np.full(dim, 1e-3), np.arange(20, 300), rng.random((40, 6)) < 0.4
+
+    def fit(part):
+        return -len(part) / 2 * np.log(np.maximum(part.var(axis=0), floor)).sum()
+
+    def gain(yes):
+        if min(yes.sum(), (~yes).sum()) < FEWEST_FRAMES:
+            return 0
+        return fit(frames[rows[yes]]) + fit(frames[rows[~yes]]) - fit(frames[rows])
+
+    gains = [gain(question[values[rows]]) for question in questions]
+    found, chosen = best_question(np.hstack([frames, frames**2, np.ones((300, 1))]), rows, values, questions, floor)
+    assert 0 in gains
+    assert found == pytest.approx(max(gains)) == gains[chosen]
 
 
 def test_a_recipe_file_starts_from_a_named_one(tmp_path):

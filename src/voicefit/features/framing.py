@@ -78,9 +78,10 @@ def analysed(
     analysis: Callable[[Floats], Floats],
     dim: int,
 ) -> Floats:
+    """As `Framing.analyse`, for any window and shift."""
     from voicefit.features.spectrum_kernel import cut_frames  # only now, as it imports Numba
 
-    samples, count = np.require(samples, np.float32, "CW"), max(0, 1 + (len(samples) - len(window)) // shift)
+    samples, count = np.require(samples, np.float32, ["C", "W"]), max(0, 1 + (len(samples) - len(window)) // shift)
     result, room = np.empty((count, dim), np.float32), np.zeros((min(count, _BLOCK), _padded(len(window))), np.float32)
     for start in range(0, count, _BLOCK):
         frames = room[: count - start]

@@ -67,8 +67,8 @@ def link_nodes(
                 if log_probs[phones[row], i, j] > -np.inf:
                     _add(nodes, arcs, row_nodes[row, i], row_nodes[row, j], log_probs[phones[row], i, j], -1)
     for row in range(len(phones)):
-        for depth in range(row_nodes.shape[1]):
-            source, score = row_nodes[row, depth], log_probs[phones[row], depth, -1]
+        for last in range(row_nodes.shape[1]):
+            source, score = row_nodes[row, last], log_probs[phones[row], last, -1]
             if source < 0 or score == -np.inf:
                 continue
             if targets[row] < 0:

@@ -69,7 +69,8 @@ def grow_tree(seen: SparseSums, topology: Topology, states: int) -> ContextTree:
         yes = split.answers[splitter.contexts[split.rows, split.column]]
         consider(split.rows[~yes], children[-1], 0)
         consider(split.rows[yes], children[-1], 1)
-    state_of = splitter.merge_leaves(held, leaves, gain if waiting else 0.0)
+    most_loss = (1 - 1e-6) * gain if waiting else 0.0  # or rounding would decide whether the last split is undone
+    state_of = splitter.merge_leaves(held, leaves, most_loss)
     references = np.array(children, np.int32).reshape(-1, 2)
     for part in (roots, references):
         part[part < 0] = ~state_of[~part[part < 0]]
