@@ -23,7 +23,7 @@ from measure import VOICEFIT, measure, print_table
 from spoiling import RATE, tenfold_copy
 
 import voicefit
-from voicefit.model.loading import DATA
+from voicefit.model.bundled import DATA
 
 ENROL, SHORT = DATA / "demo/enrol", DATA / "demo/test/vm-nobox.opus"
 TRIES = 3  # of a warm command; the quickest counts
@@ -78,7 +78,11 @@ FEATURES = (
     Feature("`listen`", "listen", "listen('$sound')", True, piped=True),
     Feature("`enrol`", "enrol me --prompts $prompts -o $w/takes", piped=True),
     Feature("`train`", "train $enrolment --lexicon graphemes -o $w/model", "v.train('$enrolment', 'graphemes')"),
-    Feature("`import`", "import sphinx $sphinx -o $w/sphinx.model", "v.import_model('sphinx', '$sphinx')"),
+    Feature(
+        "`import`",
+        "import sphinx $sphinx -o $w/sphinx.model",
+        "v.import_model('sphinx', '$sphinx').save('$w/sphinx.model')",
+    ),
     Feature(
         "`export`",
         "export sphinx $w/sphinx.profile --model $w/sphinx.model -o $w/mllr.mllr",

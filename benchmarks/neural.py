@@ -24,8 +24,8 @@ from voicefit.corpus.utterance import Utterance
 from voicefit.features.neural.running import Runner
 from voicefit.features.neural.weights import Weights
 from voicefit.language.text import plain_words, shared_runs
+from voicefit.model.bundled import DATA
 from voicefit.model.changes import Adapted
-from voicefit.model.loading import DATA
 from voicefit.model.scoring import scorer_for
 from voicefit.search.recognising import recognise
 

@@ -18,7 +18,7 @@ import soundfile
 
 from voicefit.base.files import read_text
 from voicefit.language.text import plain_words
-from voicefit.model.loading import DATA
+from voicefit.model.bundled import DATA
 
 RATE = 16000
 SECONDS = {"enrol": 50, "test": 75}

@@ -16,7 +16,7 @@ from pathlib import Path
 import voicefit
 from voicefit.acoustic.transform_priors import TransformBasis
 from voicefit.language.lexicon import Lexicon
-from voicefit.model.loading import DATA
+from voicefit.model.bundled import DATA
 
 CREDITS = "speechocean762 and LibriSpeech (CC BY 4.0); AN4, CMUdict and PocketSphinx's trigram (BSD-style)"
 

@@ -16,7 +16,7 @@ from voicefit.features.front_end import FrontEnd
 from voicefit.features.mfcc import Mfcc
 from voicefit.language.arpa import parse_arpa
 from voicefit.language.lexicon import Lexicon
-from voicefit.model.loading import DATA
+from voicefit.model.bundled import DATA
 from voicefit.model.model import Model
 from voicefit.search.state_graph import TRANSITION_WEIGHT
 

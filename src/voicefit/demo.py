@@ -13,7 +13,8 @@ from voicefit.base.workers import Workers
 from voicefit.corpus.reading import read_corpus
 from voicefit.evaluation.scoring import Score, score
 from voicefit.formats.outputs import write_results
-from voicefit.model.loading import DATA, profile_path
+from voicefit.model.bundled import DATA
+from voicefit.model.loading import profile_path
 from voicefit.model.profile import Profile
 
 log = logging.getLogger(__name__)

@@ -82,4 +82,8 @@ def test_an_added_word_can_be_recognised(tmp_path, speech):
 def test_every_public_name_exists_and_light_calls_skip_numba():
     assert all(hasattr(voicefit, name) for name in voicefit.__all__)
     code = "import sys, voicefit.cli.main as m; assert 'numpy' not in sys.modules; m.main(['info']); "
-    subprocess.run([sys.executable, "-c", code + "assert 'numba' not in sys.modules"], check=True, capture_output=True)
+    subprocess.run(
+        [sys.executable, "-c", code + "import voicefit; voicefit.load_model(); assert 'numba' not in sys.modules"],
+        check=True,
+        capture_output=True,
+    )

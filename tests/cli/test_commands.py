@@ -1,10 +1,13 @@
 import json
 import re
 import shutil
+from dataclasses import replace
 
 import pytest
 from praatio.textgrid import openTextgrid
 from toys import ENROL, TEST, toy_model
+
+from voicefit.base.archive import write_archive
 
 
 @pytest.fixture
@@ -26,6 +29,18 @@ def test_the_demo_makes_fewer_errors_after(run, tmp_path):
     assert (scored["errors"], scored["against"]["errors"]) == (after, before)
     facts = json.loads(run("info", tmp_path / "allison.profile", "--json")[1])
     assert f"profile: {facts['bytes'] / 1000:.0f} kB" in out
+
+
+def test_info_follows_a_model_that_changes(run, model, tmp_path):
+    path, small = tmp_path / "my.model", replace(model, adaptive=None, priors={}, language_model=None)
+    for hours in (1, 2):
+        write_archive(path, replace(small, about={"hours": hours}), compressed=False)
+        first, again = run("info", path, "--json"), run("info", path, "--json")
+        assert first == again
+        assert json.loads(again[1])["training"] == {"hours": hours}
+    path.write_bytes(path.read_bytes().replace(model.plain.means[0].tobytes(), model.plain.means[1].tobytes()))
+    status, _, error = run("info", path)
+    assert (status, "damaged" in error) == (1, True)
 
 
 def test_workers_and_batches_do_not_change_results(run, corpus, tmp_path):

@@ -10,7 +10,8 @@ from voicefit.features.neural.weights import place_of
 from voicefit.formats.language_models import read_language_model
 from voicefit.language.grammar import GrammarLike
 from voicefit.language.lexicon import read_lexicon
-from voicefit.model.loading import model_path, read_model
+from voicefit.model.bundled import model_path
+from voicefit.model.loading import read_model
 from voicefit.model.model import Model
 from voicefit.model.vocabulary import with_grammar, with_language_model
 

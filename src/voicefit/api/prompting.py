@@ -19,8 +19,8 @@ from voicefit.enrolment.screening import mismatch
 from voicefit.enrolment.takes import Take
 from voicefit.features.endpoints import STEP, Endpointer
 from voicefit.language.grammar import sample_phrases
+from voicefit.model.bundled import DATA
 from voicefit.model.changes import Adapted
-from voicefit.model.loading import DATA
 from voicefit.model.model import Model
 from voicefit.model.speech import Speech
 

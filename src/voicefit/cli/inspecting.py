@@ -1,5 +1,6 @@
 """`score` and `info`."""
 
+import hashlib
 import json
 from dataclasses import asdict
 from pathlib import Path
@@ -7,8 +8,10 @@ from typing import Literal
 
 import voicefit
 from voicefit.base.errors import UsageError
+from voicefit.base.files import read_bytes
 from voicefit.cli.console import print_table
 from voicefit.cli.options import EVERY_TIER, AsJson, TierChoice
+from voicefit.model.bundled import model_path
 
 
 def score(
@@ -85,16 +88,27 @@ def info(file: Path | None = None, /, *, as_json: AsJson = False) -> None:
     file
         Left out, the bundled model.
     """
-    from voicefit.model.describe import describe
-    from voicefit.model.loading import load_either, model_path
-
     path = model_path(file)
-    facts = describe(load_either(path)) | {"bytes": path.stat().st_size}
+    facts = json.loads(_remembered(path) if path.suffix == ".model" else _described(path))
     if as_json:
         print(json.dumps(facts, indent=1, ensure_ascii=False))
         return
     for name, value in facts.items():
         print(f"{name.replace('_', ' '):18} {_shown(value)}")
+
+
+def _remembered(path: Path) -> str:
+    """Hashing a model takes a tenth as long as unpacking it."""
+    from voicefit.base.cache import cached
+
+    return cached("facts", (str(path), hashlib.sha256(read_bytes(path)).hexdigest()), lambda _: _described(path), ())
+
+
+def _described(path: Path) -> str:
+    from voicefit.model.describe import describe
+    from voicefit.model.loading import load_either
+
+    return json.dumps(describe(load_either(path)) | {"bytes": path.stat().st_size})
 
 
 def _shown(value: object) -> str:

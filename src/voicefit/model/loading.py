@@ -1,6 +1,5 @@
 """Opening models and profiles."""
 
-import os
 from dataclasses import replace
 from pathlib import Path
 from typing import cast, get_args
@@ -16,13 +15,11 @@ from voicefit.base.files import PathLike, file_name
 from voicefit.features.front_end import FRONT_END_TYPES
 from voicefit.language.lexicon import Lexicon
 from voicefit.language.ngram import Ngram
+from voicefit.model.bundled import DATA
 from voicefit.model.changes import Change
 from voicefit.model.model import Model, Origin, Prior, SearchSettings
 from voicefit.model.profile import Check, Kept, Profile
 from voicefit.model.speech import Speech
-
-DATA = Path(__file__).parent.parent / "data"
-BUNDLED_NAMES = ("en-us", "en-neural")
 
 # A file names these types and their fields, so renaming either changes the format.
 STORED_TYPES = (
@@ -55,11 +52,6 @@ def load_profile(path: PathLike) -> Profile:
 
 def profile_path(folder: PathLike, speaker: str) -> Path:
     return Path(folder, f"{file_name(speaker)}.profile")
-
-
-def model_path(path: PathLike | None) -> Path:
-    name = "en-us" if path is None else os.fspath(path)
-    return DATA / f"{name}.model" if name in BUNDLED_NAMES and not (path and Path(path).is_file()) else Path(name)
 
 
 def read_model(path: PathLike) -> Model:
