@@ -49,6 +49,17 @@ def test_discriminative_training_leaves_the_noise_phone_alone(corpus, lexicon, t
     assert not moved[is_noise].any()
 
 
+def test_a_floor_raises_the_narrow_variances_and_changes_nothing_else(corpus, lexicon, tmp_path):
+    trained = []
+    for floor in (0, 1.4):
+        (tmp_path / "r.toml").write_text(f'base = "triphone"\nvariance_floor = {floor}')
+        trained.append(voicefit.train(corpus[:12], lexicon, recipe=tmp_path / "r.toml"))
+    for which in ("plain", "adaptive"):
+        before, after = (each.gaussians(which) for each in trained)
+        assert np.array_equal(after.means, before.means)
+        np.testing.assert_allclose(after.variances, before.variances.clip(1.4 * np.median(before.variances, axis=0)))
+
+
 def test_two_minutes_train_an_aligner_that_agrees_with_the_bundled_one(corpus, lexicon, recognizer, caplog):
     impossible = replace(corpus[0], name="impossible", transcript="please " * 200)
     own = voicefit.Recognizer(voicefit.train([*corpus, impossible], lexicon))

@@ -1,5 +1,7 @@
 """Re-estimating Gaussian mixtures, and growing them."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from voicefit.acoustic.gmm import Gmm
@@ -40,6 +42,11 @@ def reestimate(gmm: Gmm, stats: GmmStats, variance_prior: float = 10.0, prune: b
     kept = ~(thin & prune)
     kept[np.lexsort((-counts, owners))[gmm.offsets[:-1]]] = True  # every state keeps its heaviest
     return _gmm(owners[kept], np.maximum(counts[kept], 1e-3), means[kept], variances[kept])
+
+
+def broadened(gmm: Gmm, floor: float) -> Gmm:
+    """With no variance under `floor` times its dimension's median."""
+    return replace(gmm, variances=np.maximum(gmm.variances, floor * np.median(gmm.variances, axis=0)))
 
 
 def grow(gmm: Gmm, state_counts: Floats, total: int, rng: np.random.Generator, power: float) -> Gmm:

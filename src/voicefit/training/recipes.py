@@ -24,6 +24,7 @@ _LIMITS = {
     "hidden": 4096,
     "splice_stride": 4,
     "acoustic_scale": 10,
+    "variance_floor": 10,
 }
 
 
@@ -33,6 +34,7 @@ class Recipe:
     gaussians: int | None = None
     frames_a_gaussian: int = 120  # where the sizes follow the data
     variance_prior: float = 10.0  # frames, at the state's average variance
+    variance_floor: float = 0.0  # times the median variance, once the Gaussians are trained
     cepstra: Literal["mfcc", "lpcc"] = "mfcc"
     last_stage: Literal["monophones", "lda-mllt", "adaptive"] = "adaptive"
     normalise_variance: bool = False
@@ -134,11 +136,12 @@ RECIPES = {
         splice=1,
         splice_stride=3,
         dim=60,
+        variance_floor=1.4,  # the perceptron fits its own training speech more tightly than any other
         acoustic_scale=0.2,
         weigh_pronunciations=True,
         lm_weight=15.0,
         word_penalty=0.0,
-        auto="tree-map:gaussian=40,state=100,hmm_state=100,phone=100",
+        auto="tree-map:gaussian=100,state=200,hmm_state=200,phone=200",
     ),
     "monophone-lpcc": Recipe(cepstra="lpcc", last_stage="monophones", lm_weight=6.5),
 }

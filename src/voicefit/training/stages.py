@@ -24,6 +24,7 @@ from voicefit.training.discriminative import moved_alike, train_discriminative
 from voicefit.training.encoded import ENCODING_COST, switch_to_encoder
 from voicefit.training.examples import Batch
 from voicefit.training.lda_mllt import train_lda_mllt
+from voicefit.training.mixtures import broadened
 from voicefit.training.monophones import finish_monophones, train_monophones
 from voicefit.training.recipes import Recipe
 from voicefit.training.sgmm import SgmmTrainer
@@ -78,6 +79,11 @@ def plan_stages(recipe: Recipe, frames: int, warps: tuple[FrontEnd, ...], encode
             trained = cast(Gmm, trainer.adaptive)
             trainer.plain, trainer.target = moved_alike(trainer.gmm, cast(Gmm, trainer.target), trained), trained
 
+    def floored(trainer: Trainer) -> None:
+        for name in ("gmm", "plain", "adaptive", "target"):
+            if isinstance(gmm := getattr(trainer, name), Gmm):
+                setattr(trainer, name, broadened(gmm, recipe.variance_floor))
+
     adapted = partial(train_adaptive, states=states, gaussians=gaussians, rounds=recipe.adaptive_rounds)
     tied, is_adaptive = last != "monophones", last == "adaptive"
     ending, cost = ("SGMM", 260) if recipe.sgmm else ("discriminative", 8 + 25 * recipe.discriminative)
@@ -97,6 +103,7 @@ def plan_stages(recipe: Recipe, frames: int, warps: tuple[FrontEnd, ...], encode
         ),
         (is_adaptive, Stage("companion", companion, 3)),
         (recipe.sgmm or (recipe.discriminative and not is_adaptive), Stage(ending, partial(finished, False), cost)),
+        (recipe.variance_floor, Stage("broadened", floored, 1)),
     ]
     return [stage for wanted, stage in stages if wanted]
 
