@@ -9,12 +9,13 @@ nearly all of it the peers'. A second run with the same WORK keeps their long st
 import shutil
 import subprocess
 import sys
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from statistics import median_low
 
 from experiments import kept, with_interval
-from kaldi_side import aligning_seconds, recipe_seconds, run_recipe
+from kaldi_side import aligning_seconds, enrolling_seconds, recipe_seconds, run_recipe
 from measure import KALDI_SIZES, VOICEFIT, Cost, measure, print_table
 
 import voicefit
@@ -31,7 +32,8 @@ def sphinx_figures(script: Path, corpus: Path) -> dict[str, float]:
 
 
 class Comparison:
-    def __init__(self, corpus: Path, work: Path) -> None:
+    def __init__(self, corpus: Path, script: Path, work: Path) -> None:
+        self.script = script
         self.corpus, self.work, self.kaldi, self.costs, self.errors = corpus, work, work / "kaldi", [], []
 
     def ours(self, *command: object) -> Cost:
@@ -73,20 +75,25 @@ class Comparison:
         self.errors.append([job, f"{score.wer:.2f}", f"{score.against.wer:.2f}", difference])
         return ours
 
-    def align(self, job: str, *options: str) -> None:
-        ours = partial(self.with_model, "align", "eval", "-o", self.work / "aligned.ctm", *options)
-        turns = [(ours(), aligning_seconds(self.kaldi, self.corpus)) for _ in range(TRIES)]
+    def in_turns(self, job: str, ours: Callable[[], Cost], theirs: Callable[[], float], tries: int = TRIES) -> None:
+        """So that a change in the machine's speed meets both sides."""
+        turns = [(ours(), theirs()) for _ in range(tries)]
         self.note(job, *map(median_low, zip(*turns, strict=True)))
 
-    def enrol(self, job: str, peer: str, *options: str) -> None:
-        profiles = self.work / "profiles"
-        ours = median_low(self.with_model("adapt", "enrol_10", "-o", profiles, *options) for _ in range(TRIES))
-        self.note(f"enrolling, {job}", ours, recipe_seconds(self.kaldi, "enrol_10", f"enrol tri3 {peer} 10s"))
+    def align(self, job: str, *options: str) -> None:
+        ours = partial(self.with_model, "align", "eval", "-o", self.work / "aligned.ctm", *options)
+        self.in_turns(job, ours, partial(aligning_seconds, self.kaldi, self.corpus))
+
+    def enrol(self, job: str, peer: str, tries: int, *options: str) -> None:
+        ours = partial(self.with_model, "adapt", "enrol_10", "-o", profiles := self.work / "profiles", *options)
+        self.in_turns(
+            f"enrolling, {job}", ours, partial(enrolling_seconds, self.script, self.kaldi, self.corpus, peer), tries
+        )
         self.decode(job, f"tri3 {peer} 10s", "--profile", profiles)
 
 
 def compare(corpus: Path, script: Path, work: Path) -> None:
-    both = Comparison(corpus, work)
+    both = Comparison(corpus, script, work)
     both.train()
     unadapted = both.decode("no profile", "tri2")
     if corpus.name == "books":
@@ -95,8 +102,8 @@ def compare(corpus: Path, script: Path, work: Path) -> None:
         both.errors.append(["the same, beside PocketSphinx", both.errors[-1][1], f"{sphinx['wer']:.2f}", ""])
     both.align("aligning, with confidences")
     both.align("aligning, `--trust-transcripts`", "--trust-transcripts")
-    both.enrol("`basis-fmllr`", "basis", "--method", "basis-fmllr", "--no-check", "--trust-transcripts")
-    both.enrol("`auto`", "basis+map")
+    both.enrol("`basis-fmllr`", "basis", TRIES, "--method", "basis-fmllr", "--no-check", "--trust-transcripts")
+    both.enrol("`auto`", "basis+map", 1)
     print_table([f"`{corpus.name}`, word errors %", "voicefit", "peer", "difference (95% interval)"], both.errors)
     print_table([f"`{corpus.name}`, CPU seconds", "voicefit", "peer", "times faster", "peak MB"], both.costs)
 

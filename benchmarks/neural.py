@@ -9,13 +9,15 @@ transcribes an hour of `books` as one file. Finished steps are kept in WORK.
 """
 
 import time
+from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from itertools import product
 
 import hold_out
 import numpy as np
 import soundfile
-from experiments import arguments, compared, kept, trained, transcribed, with_interval
+from experiments import arguments, compared, trained, with_interval
 from measure import VOICEFIT, measure, print_table
 from saving import RATE
 
@@ -54,7 +56,7 @@ def errors() -> None:
     print_table(["errors %", "no profile", "`auto`, 10 s", "40 s"], rows)
 
 
-def whisper_hears(tests: list[Utterance]) -> dict:
+def whisper_listener() -> Callable[[Utterance], str]:
     import torch
     from transformers import WhisperForConditionalGeneration, WhisperProcessor
 
@@ -62,13 +64,19 @@ def whisper_hears(tests: list[Utterance]) -> dict:
     reader, model = (
         kind.from_pretrained("openai/whisper-base") for kind in (WhisperProcessor, WhisperForConditionalGeneration)
     )
-    heard, started = {}, time.process_time()
-    for test in tests:
+
+    def hear(test: Utterance) -> str:
         inputs = reader(test.load(RATE).samples, sampling_rate=RATE, return_tensors="pt").input_features
-        heard[test.name] = reader.batch_decode(
-            model.generate(inputs, language="en", max_new_tokens=128), skip_special_tokens=True
-        )[0]
-    return {"heard": heard, "seconds": time.process_time() - started}
+        return reader.batch_decode(model.generate(inputs, language="en", max_new_tokens=128), skip_special_tokens=True)[
+            0
+        ]
+
+    return hear
+
+
+def own_listener(model: voicefit.Model) -> Callable[[Utterance], str]:
+    recognizer = voicefit.Recognizer(model)
+    return lambda test: recognizer.transcribe(test, confidence=False).text
 
 
 def in_vocabulary(model: voicefit.Model, tests: list[Utterance], heard: dict[str, str]) -> float:
@@ -89,18 +97,21 @@ def whisper() -> None:
             ages = dict(line.split("\t")[:2] for line in given.speakers.read_text("utf-8").splitlines())
             tests = [test for test in tests if int(ages[test.speaker]) < ADULT]
         tests = tests[::EVERY]
-        runs = {"whisper-base": kept(given.work / f"whisper-{corpus.name}.json", partial(whisper_hears, tests))}
+        listeners = {"whisper-base": whisper_listener()}
         for name in ("en-us", "en-neural"):
             model = voicefit.load_model(name, lexicon=corpus / "lexicon.txt", lm=corpus / "lm.arpa")
-            transcribed(model, tests[:1], {})  # loading is left out on both sides
+            listeners[f"`{name}`"] = own_listener(model)
+        heard, seconds = defaultdict(dict), {}
+        # In turns, so that a change in the machine's speed meets all. The first turn loads, and is left out.
+        for test, (name, hear) in product([tests[0], *tests], listeners.items()):
             started = time.process_time()
-            runs[f"`{name}`"] = {"heard": transcribed(model, tests, {}), "seconds": time.process_time() - started}
+            heard[name][test.name] = hear(test)
+            seconds[name, test.name] = time.process_time() - started
         audio = sum(test.load(RATE).seconds for test in tests)
-        for name, run in runs.items():
-            rates = voicefit.score(tests, run["heard"]).wer, in_vocabulary(model, tests, run["heard"])
-            rows.append(
-                [f"`{corpus.name}`, {name}", *(f"{rate:.1f}" for rate in rates), f"{run['seconds'] / audio:.3f}"]
-            )
+        for name, texts in heard.items():
+            rates = voicefit.score(tests, texts).wer, in_vocabulary(model, tests, texts)
+            share = sum(seconds[name, test.name] for test in tests) / audio
+            rows.append([f"`{corpus.name}`, {name}", *(f"{rate:.1f}" for rate in rates), f"{share:.3f}"])
     print_table(["", "errors %", "known words missed %", "CPU s a second"], rows)
 
 
