@@ -16,7 +16,7 @@ from statistics import median_low
 
 from experiments import kept, with_interval
 from kaldi_side import aligning_seconds, enrolling_seconds, recipe_seconds, run_recipe
-from measure import KALDI_SIZES, VOICEFIT, Cost, measure, print_table
+from measure import KALDI_SIZES, VOICEFIT, Cost, compile_bytecode, measure, print_table
 
 import voicefit
 
@@ -111,6 +111,7 @@ def compare(corpus: Path, script: Path, work: Path) -> None:
 def main(corpora: Path, script: Path, work: Path, names: list[str]) -> None:
     # Compile the kernels first: that happens once after installing, and benchmarks/latency.py times it.
     work.mkdir(parents=True, exist_ok=True)
+    compile_bytecode()
     measure(*VOICEFIT, "demo")
     measure(*VOICEFIT, "train", corpora / "an4/train", "--lexicon", corpora / "an4/lexicon.txt", "-o", work / "warm")
     for name in names:

@@ -6,7 +6,6 @@ usage: uv run --with pocketsphinx benchmarks/latency.py CORPORA WORK [--only PAR
 and nothing cached. `large` gives it ten changed copies of a part of `books`. `switch` times a change of profile.
 """
 
-import compileall
 import shutil
 import subprocess
 import sys
@@ -19,7 +18,7 @@ import numpy as np
 import pocketsphinx
 import soundfile
 from experiments import arguments
-from measure import VOICEFIT, measure, print_table
+from measure import VOICEFIT, compile_bytecode, measure, print_table
 from spoiling import RATE, tenfold_copy
 
 import voicefit
@@ -155,6 +154,6 @@ if __name__ == "__main__":
     parts = {part.__name__: part for part in (small, switch, large)}
     given = arguments(__doc__, list(parts), "corpora", "work")
     given.work.mkdir(parents=True, exist_ok=True)
-    compileall.compile_dir(DATA.parent, quiet=1)  # as an installer does
+    compile_bytecode()
     for name in given.only:
         parts[name]()

@@ -1,11 +1,14 @@
 """Running a program and measuring it, and printing tables. The benchmarks share these."""
 
+import compileall
 import os
 import subprocess
 import sys
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
 from typing import IO
 
 VOICEFIT = (sys.executable, "-m", "voicefit")
@@ -26,6 +29,11 @@ def measure(*command: object, stdin: IO[bytes] | None = None, **environment: str
     if done.returncode:
         sys.exit(f"failed: {command}")
     return Cost(*map(float, done.stdout.split()))
+
+
+def compile_bytecode() -> None:
+    """As an installer does. A checkout may otherwise be compiled at every start."""
+    compileall.compile_dir(Path(find_spec("voicefit").origin).parent, quiet=1)
 
 
 def print_table(header: list[str], rows: Iterable[Iterable[object]]) -> None:

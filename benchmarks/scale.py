@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 from experiments import arguments
-from measure import KALDI_SIZES, VOICEFIT, Cost, measure, print_table
+from measure import KALDI_SIZES, VOICEFIT, Cost, compile_bytecode, measure, print_table
 from spoiling import tenfold_copy
 
 import voicefit
@@ -108,6 +108,7 @@ if __name__ == "__main__":
     parts = {part.__name__: part for part in (peak, workers, tenfold, cluster)}
     given = arguments(__doc__, list(parts), "corpora", "work")
     given.work.mkdir(parents=True, exist_ok=True)
+    compile_bytecode()
     books = given.corpora / "books"
     for name in given.only:
         parts[name]()

@@ -12,7 +12,13 @@ from voicefit.adaptation.blending import Blending
 from voicefit.adaptation.feature_stats import FeatureStats
 from voicefit.adaptation.fmllr import BasisFmllr, MapFmllr
 from voicefit.adaptation.means import TreeMeans
-from voicefit.adaptation.transform_learning import flat_prior, gradient_at_identity, learn_basis, learn_prior
+from voicefit.adaptation.transform_learning import (
+    _expected_curvature,
+    flat_prior,
+    gradient_at_identity,
+    learn_basis,
+    learn_prior,
+)
 from voicefit.model.changes import Adapted
 from voicefit.model.tree_offsets import shrunk_down
 
@@ -76,6 +82,14 @@ def test_a_basis_puts_the_speakers_directions_first(rng, gmm, voice):
     stats = TransformStats.gather(gmm, *spoken(rng, gmm, truth, 2000))
     found = BasisFmllr(eta=3 / 2000).estimate(Adapted(model, "plain", gmm), stats).transform.matrix
     assert np.linalg.norm(found - truth) < 0.3 * np.linalg.norm(EYE - truth)
+
+
+@pytest.mark.parametrize(("count", "rank"), [(30, 30), (100, 72), (30, 5)])
+def test_a_basis_is_the_principal_axes_of_the_whitened_gradients(rng, gmm, count, rank):
+    gradients = rng.standard_normal((count, rank)) @ rng.standard_normal((rank, EYE.size))
+    whiten = np.linalg.inv(np.linalg.cholesky(_expected_curvature(gmm)))
+    expected, found = np.linalg.svd(gradients @ whiten.T)[2][:rank] @ whiten, learn_basis(gmm, gradients).steps
+    np.testing.assert_allclose(found * np.sign(np.vecdot(found, expected))[:, None], expected, rtol=2e-3, atol=1e-4)
 
 
 def test_shrinking_down_a_tree_is_the_gaussian_posterior(rng):

@@ -61,3 +61,24 @@ def test_compiling_is_explained_and_needs_no_writable_folder(tmp_path, folder, n
     done = subprocess.run([sys.executable, "-c", script], env=os.environ | settings, capture_output=True, text=True)
     assert done.returncode == 0
     assert done.stderr.count(news) == 1
+
+
+def test_the_command_fills_the_compilers_tables_only_to_compile(tmp_path):
+    script = """if True:
+        import sys
+        from voicefit.base import process
+        process.claim()
+        import numba, numpy
+        from voicefit.language.ngram_kernel import take_steps
+        none = numpy.zeros(0, int)
+        taken = take_steps(none, none, none, none, numpy.array([0]), numpy.array([7]))[1]
+        print(*taken, "numba.np.linalg" in sys.modules, numba.njit(lambda x: numpy.sqrt(x).max())(numpy.array([9.0])))
+    """
+    settings = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    cold, warm = (subprocess.check_output([sys.executable, "-c", script], env=settings, text=True) for _ in range(2))
+    assert (cold, warm) == ("7 True 3.0\n", "7 False 3.0\n")
+
+
+def test_the_command_gives_the_librarys_results(run):
+    own_process = subprocess.check_output([sys.executable, "-m", "voicefit", "transcribe", TEST], text=True)
+    assert own_process == run("transcribe", TEST)[1]

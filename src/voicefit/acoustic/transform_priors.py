@@ -64,3 +64,12 @@ class TransformBasis:
 
     def __post_init__(self) -> None:
         require(self.steps.ndim == 2 and are_finite(self.steps), "bad transform basis")
+
+    @cached_property
+    def _steps(self) -> Floats:
+        return self.steps.astype(np.float32)
+
+    def ease(self, count: int, gradient: Floats) -> Floats:
+        """The step that a gradient would call for, within the first `count` of these."""
+        steps = self._steps[:count]
+        return (steps @ gradient.astype(np.float32).ravel() @ steps).reshape(gradient.shape).astype(np.float64)

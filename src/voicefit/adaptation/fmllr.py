@@ -1,6 +1,7 @@
 """Feature-space MLLR: one affine transform of the features (Gales 1998), free, in a basis, or under a learned prior."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
@@ -44,8 +45,8 @@ class BasisFmllr(_OfFeatures):
     min_frames: ClassVar = 1
 
     def estimate(self, adapted: Adapted, stats: TransformStats) -> FeatureTransform:
-        steps = adapted.prior("transform-basis", TransformBasis).steps[: int(self.eta * stats.count)].astype(np.float64)
-        matrix = stats.climb(lambda gradient: (steps @ gradient.ravel() @ steps).reshape(gradient.shape))
+        basis = adapted.prior("transform-basis", TransformBasis)
+        matrix = stats.climb(partial(basis.ease, int(self.eta * stats.count)))
         return FeatureTransform(Affine(matrix.astype(np.float32)))
 
 

@@ -13,6 +13,7 @@ from voicefit.base.arrays import Floats
 _PRIOR_RANK = 100
 _BASIS_RANK = 240
 _MOST_VOICES = 2000
+_NEGLIGIBLE = 1e-10
 
 
 def thinned(voices: list[Floats]) -> list[Floats]:
@@ -38,8 +39,8 @@ def learn_prior(gmm: Gmm, transforms: list[Floats]) -> TransformPrior:
     if not transforms:
         return prior
     white = np.array([prior.whitened(each - np.eye(*each.shape)).ravel() for each in thinned(transforms)])
-    variances, directions = _principal_axes(white, _PRIOR_RANK)
-    return replace(prior, directions=directions.astype(np.float16), variances=variances)
+    spreads, axes = (each[:_PRIOR_RANK] for each in np.linalg.svd(white, full_matrices=False)[1:])
+    return replace(prior, directions=axes.astype(np.float16), variances=spreads**2 / len(white))
 
 
 def gradient_at_identity(gmm: Gmm, features: Floats, posteriors: Posteriors) -> Floats:
@@ -50,8 +51,11 @@ def gradient_at_identity(gmm: Gmm, features: Floats, posteriors: Posteriors) -> 
 
 
 def learn_basis(gmm: Gmm, gradients: Floats) -> TransformBasis:
-    whiten = np.linalg.inv(np.linalg.cholesky(_expected_curvature(gmm)))
-    return TransformBasis((_principal_axes(gradients @ whiten.T, _BASIS_RANK)[1] @ whiten).astype(np.float16))
+    """The principal axes of the whitened gradients, found as mixtures of their Newton steps, which are fewer."""
+    steps = np.linalg.solve(_expected_curvature(gmm), gradients.T)
+    gains, mixes = (each[..., ::-1][..., :_BASIS_RANK] for each in np.linalg.eigh(gradients @ steps))
+    spanned = gains > _NEGLIGIBLE * gains[0]
+    return TransformBasis((steps @ (mixes[:, spanned] / np.sqrt(gains[spanned]))).T.astype(np.float16, "C"))
 
 
 def _expected_curvature(gmm: Gmm) -> Floats:
@@ -62,9 +66,3 @@ def _expected_curvature(gmm: Gmm) -> Floats:
         curvature[i, :, i] = (means.T * weighted) @ means + np.diag(weighted @ variances)
     curvature[rows[:, None], rows, rows, rows[:, None]] += 1
     return curvature.reshape(dim * (dim + 1), -1) + 1e-3 * np.eye(dim * (dim + 1))
-
-
-def _principal_axes(points: Floats, rank: int) -> tuple[Floats, Floats]:
-    """The largest mean squares, and their directions as rows."""
-    _, spreads, axes = np.linalg.svd(points, full_matrices=False)
-    return spreads[:rank] ** 2 / len(points), axes[:rank]

@@ -22,6 +22,7 @@ from voicefit.base.files import PathLike, reason, replacing
 
 FORMAT_VERSION = 1
 _FREE_BYTES, _MOST_GROWTH = 64 << 20, 50
+_LARGE_BYTES, _SAMPLE, _WORTHWHILE = 1 << 19, 1 << 14, 0.75
 _UNPACKERS = 2  # threads; inflating is most of the time that a model takes to open
 _DAMAGE = (
     zipfile.BadZipFile,
@@ -51,8 +52,20 @@ def archive_size(content: object) -> int:
 def _write(file: BinaryIO, content: object, compressed: bool = True) -> None:
     arrays: dict[str, Any] = {}
     header = json.dumps({"version": FORMAT_VERSION, "content": _encode(content, "content", arrays)})
-    save = np.savez_compressed if compressed else np.savez
-    save(file, header=np.frombuffer(header.encode(), np.uint8), **arrays)
+    with zipfile.ZipFile(file, "w") as archive:
+        for name, array in ({"header": np.frombuffer(header.encode(), np.uint8)} | arrays).items():
+            entry = zipfile.ZipInfo(f"{name}.npy")
+            entry.compress_type = zipfile.ZIP_DEFLATED if compressed and _shrinks(array) else zipfile.ZIP_STORED
+            with archive.open(entry, "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, array, allow_pickle=False)
+
+
+def _shrinks(array: Records) -> bool:
+    """Judged by a sample. Packing a large array of noisy numbers saves a tenth, and makes opening it far slower."""
+    if array.nbytes < _LARGE_BYTES:
+        return True
+    sample = array.ravel()[array.size // 2 :][:_SAMPLE].tobytes()
+    return len(zlib.compress(sample)) < _WORTHWHILE * len(sample)
 
 
 def read_archive(path: PathLike, types: Iterable[type], records: bool = False) -> object:
@@ -118,7 +131,7 @@ def _encode(value: Any, name: str, arrays: dict[str, Any], defaults: bool = True
 
 def _decode(value: Any, arrays: Any, types: dict[str, type]) -> Any:
     if isinstance(value, list):
-        return tuple(_decode(item, arrays, types) for item in value)
+        return tuple(item if type(item) is str else _decode(item, arrays, types) for item in value)
     if not isinstance(value, dict):
         return value
     if "type" in value:
@@ -144,7 +157,7 @@ def _is_of(value: Any, hint: Any) -> bool:
         return isinstance(value, str) and value in parts
     if origin is tuple and isinstance(value, tuple):
         if parts[-1] is ...:
-            return all(_is_of(item, parts[0]) for item in value)
+            return all(type(item) is str is parts[0] or _is_of(item, parts[0]) for item in value)
         return len(value) == len(parts) and all(map(_is_of, value, parts, strict=True))
     if origin is dict and isinstance(value, dict):
         return all(_is_of(item, parts[1]) for item in value.values())

@@ -2,10 +2,15 @@
 
 import logging
 from collections.abc import Callable
+from functools import partial
 from typing import Any, cast
 
 import numba
 from numba.core import event
+from numba.core.registry import cpu_target
+from numba.core.runtime import rtsys
+
+from voicefit.base import process
 
 _KEPT = "compiling for this processor; later runs will not wait for that"
 _UNKEPT = "compiling for this processor, with nowhere to keep the result; name a folder in NUMBA_CACHE_DIR"
@@ -25,7 +30,24 @@ class _Explainer(event.Listener):  # type: ignore[misc]
         pass
 
 
+class _LateTables(event.Listener):  # type: ignore[misc]
+    """Numba fills its compiler's tables even to load a kept kernel, which needs only its allocator. This waits."""
+
+    def __init__(self) -> None:
+        self._context = cpu_target.target_context
+        self._context.refresh = partial(rtsys.initialize, self._context)
+
+    def on_start(self, compiling: Any) -> None:
+        if vars(self._context).pop("refresh", None):
+            self._context.refresh()
+
+    def on_end(self, compiling: Any) -> None:
+        pass
+
+
 event.register("numba:compile", _explainer := _Explainer())
+if process.is_claimed:
+    event.register("numba:compile", _LateTables())
 
 
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:

@@ -10,6 +10,7 @@ from importlib import import_module
 
 from cyclopts import App, CycloptsError, Parameter
 
+from voicefit.base import process
 from voicefit.base.errors import UsageError, VoicefitError
 from voicefit.cli import checking, comparing, exchanging, inspecting, learning, live, recognising
 from voicefit.cli.console import log, logging_to_stderr
@@ -66,8 +67,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def run() -> int:
     """`main`, as a process of its own."""
-    gc.set_threshold(100_000)  # collecting Numba's many objects would take a fifth of a short call
-    sys.modules["scipy.linalg.cython_blas"] = None  # type: ignore[assignment]  # and Numba's probe of SciPy, a seventh
+    process.claim()
     try:
         return main()
     finally:

@@ -5,10 +5,12 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
-
-from rapidfuzz.distance import Levenshtein
+from typing import TYPE_CHECKING
 
 from voicefit.language.numbers import SCALES, number_readings
+
+if TYPE_CHECKING:
+    from rapidfuzz.distance import Editops
 
 # Apostrophes and hyphens as editors set them, and what cannot be seen at all.
 _PLAIN = str.maketrans("’‘ʼ\u00b4\u2010\u2011", "''''--", "\u00ad\u200b\u200e\u200f\u2060\ufeff")  # noqa: RUF001
@@ -60,13 +62,19 @@ def plain_words(text: str, like: Sequence[str] = (), language: str = "en") -> li
     return [word for part in parts if part for word in max(number_readings(part, language) or [(part,)], key=likeness)]
 
 
+def _edits(one: Sequence[object], other: Sequence[object]) -> Editops:
+    from rapidfuzz.distance import Levenshtein  # only now, as most commands compare no words
+
+    return Levenshtein.editops(one, other)
+
+
 def word_edits(said: list[str], heard: list[str]) -> tuple[int, int, int]:
     """(substitutions, deletions, insertions)."""
-    counts = Counter(edit.tag for edit in Levenshtein.editops(said, heard))
+    counts = Counter(edit.tag for edit in _edits(said, heard))
     return counts["replace"], counts["delete"], counts["insert"]
 
 
 def shared_runs(one: Sequence[object], other: Sequence[object]) -> list[tuple[int, int, int]]:
     """(start in one, start in the other, length) for each run that the fewest edits leave alone."""
-    blocks = Levenshtein.editops(one, other).as_matching_blocks()
+    blocks = _edits(one, other).as_matching_blocks()
     return [(block.a, block.b, block.size) for block in blocks if block.size]

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-from rapidfuzz.distance import LCSseq, Levenshtein
 
 from voicefit.base.arrays import Records
 from voicefit.language.counting import count_ngram
@@ -21,6 +20,8 @@ _MOST_CELLS = 1 << 30  # bits, in the table of a longest common subsequence
 
 def find_anchors(hearing: Hearing, words: list[SpokenWord]) -> Records:
     """The words that were heard, in order, with two right neighbours on each side."""
+    from rapidfuzz.distance import LCSseq, Levenshtein  # only now, as short recordings need no anchors
+
     numbers = [i for i, word in enumerate(words) if word.pronunciations]
     if len(numbers) < 5:
         return np.zeros(0, ANCHOR)

@@ -6,6 +6,24 @@ from voicefit.base.arrays import Floats, Ints, Records
 from voicefit.base.kernels import inlined, kernel
 
 
+@inlined
+def _key(states: Ints, row_nodes: Ints, row: int, depth: int) -> np.int64:
+    return np.int64(row_nodes[row, depth - 1] if depth else 0) << 32 | states[row, depth]
+
+
+@inlined
+def _place(keys: Ints, count: int, key: np.int64) -> tuple[int, int]:
+    """Where `key` is among the first `count` sorted keys, once it is added if new; and their number then."""
+    at = 0
+    while at < count and keys[at] < key:
+        at += 1
+    if at == count or keys[at] != key:
+        for later in range(count, at, -1):
+            keys[later] = keys[later - 1]
+        keys[at], count = key, count + 1
+    return at, count
+
+
 @kernel
 def share_nodes(by_slot: Ints, offsets: Ints, states: Ints, row_nodes: Ints, found: Ints, entries: Ints) -> int:
     """Fill each row's nodes, each slot's entry, and in `found` each node's row, HMM state and tied state.
@@ -14,24 +32,17 @@ def share_nodes(by_slot: Ints, offsets: Ints, states: Ints, row_nodes: Ints, fou
     """
     keys, count = np.empty(len(states), np.int64), 0
     for slot in range(len(offsets) - 1):
-        entries[slot] = count
+        entries[slot], rows = count, by_slot[offsets[slot] : offsets[slot + 1]]
         for depth in range(states.shape[1]):
             distinct = 0
-            for listed in range(2):
-                for k in range(offsets[slot + 1] - 1, offsets[slot] - 1, -1):  # so that a node ends with its first row
-                    row, at = by_slot[k], 0
-                    if states[row, depth] < 0:
-                        continue
-                    key = np.int64(row_nodes[row, depth - 1] if depth else 0) << 32 | states[row, depth]
-                    while at < distinct and keys[at] < key:
-                        at += 1
-                    if listed:
-                        row_nodes[row, depth] = node = count + at
-                        found[0, node], found[1, node], found[2, node] = row, depth, states[row, depth]
-                    elif at == distinct or keys[at] != key:
-                        for later in range(distinct, at, -1):
-                            keys[later] = keys[later - 1]
-                        keys[at], distinct = key, distinct + 1
+            for row in rows:
+                if states[row, depth] >= 0:
+                    distinct = _place(keys, distinct, _key(states, row_nodes, row, depth))[1]
+            for row in rows[::-1]:  # so that a node ends with its first row
+                if states[row, depth] >= 0:
+                    node = count + _place(keys, distinct, _key(states, row_nodes, row, depth))[0]
+                    found[0, node], found[1, node], found[2, node] = row, depth, states[row, depth]
+                    row_nodes[row, depth] = node
             count += distinct
     entries[-1] = count
     return count

@@ -9,8 +9,9 @@ from voicefit.acoustic.transform_stats import TransformStats
 from voicefit.adaptation.fmllr import MapFmllr
 from voicefit.adaptation.transform_learning import flat_prior, learn_prior
 from voicefit.base.arrays import Floats, Ints
-from voicefit.training.chunks import Chunk, Voicing
+from voicefit.training.chunks import Chunk
 from voicefit.training.mixtures import reestimate
+from voicefit.training.setting import Voicing
 from voicefit.training.tying import retie
 from voicefit.training.viterbi import Schedule, Trainer, gather
 

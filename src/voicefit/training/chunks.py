@@ -13,79 +13,27 @@ from itertools import groupby, pairwise
 import numpy as np
 
 from voicefit.acoustic.affine import Affine
-from voicefit.acoustic.context import LEFT, PHONE, POSITION, RIGHT, ContextTree
+from voicefit.acoustic.context import LEFT, PHONE, POSITION, RIGHT
 from voicefit.acoustic.gmm import Gmm
 from voicefit.acoustic.gmm_scorer import GmmScorer
 from voicefit.acoustic.scorer import Likelihoods, Scaled
 from voicefit.acoustic.selection import Voices, select
 from voicefit.acoustic.sgmm import Background, Sgmm
 from voicefit.acoustic.sgmm_scorer import SgmmLikelihoods, SgmmScorer
-from voicefit.acoustic.topology import ALONE, NOISE, SILENCE, Topology
+from voicefit.acoustic.topology import ALONE, NOISE, SILENCE
 from voicefit.base.archive import digest
 from voicefit.base.arrays import Flags, Floats, Ints, Records, offsets_of
-from voicefit.base.cache import Scratch
-from voicefit.base.workers import Resident
-from voicefit.features.front_end import FrontEnd, Step, apply_steps
-from voicefit.features.steps import Project
-from voicefit.language.lexicon import Lexicon
+from voicefit.features.front_end import Step, apply_steps
 from voicefit.language.pronouncing import SpokenWord, spell_out
 from voicefit.search.aligner import align
 from voicefit.search.state_graph import NO_PHONE, SLOT, expand
 from voicefit.search.transcript_graph import TranscriptGraph
 from voicefit.training.examples import Batch, cepstra_of
 from voicefit.training.runs import even_runs, path_runs
+from voicefit.training.setting import Setting, Voicing
 
 _FEWEST_SPEAKER_FRAMES = 1000  # to estimate a transform from
 _BEAMS = (100.0, 400.0)
-
-
-@dataclass(frozen=True, eq=False)
-class View(Resident):
-    """How features are made. Neighbouring frames are much alike, so warps in turn teach as much as a copy of each."""
-
-    sources: tuple[FrontEnd, ...]  # successive frames take them in turn
-    steps: tuple[Step, ...]
-    rotation: Project | None = None  # a last step that often changes
-
-    @cached_property
-    def key(self) -> str:
-        return digest((self.sources, self.steps))
-
-
-@dataclass(frozen=True)
-class Voicing:
-    """What has been learned of each voice in a batch."""
-
-    transforms: tuple[Floats | None, ...] = ()
-    vectors: Floats | None = None  # (voices, T) in an SGMM's speaker subspace
-
-
-@dataclass(frozen=True, eq=False)
-class Aligner(Resident):
-    view: View
-    topology: Topology
-    tree: ContextTree
-    acoustic: Gmm | Sgmm | None  # with none, states share the time evenly
-    scale: float = 1.0
-
-    @cached_property
-    def key(self) -> str:
-        return digest(self)
-
-
-@dataclass(frozen=True, eq=False)
-class Setting(Resident):
-    """What all chunks share."""
-
-    scratch: Scratch
-    lexicon: Lexicon
-    view: View
-    tree: ContextTree
-    aligner: Aligner
-
-    @cached_property
-    def tree_key(self) -> str:
-        return digest(self.tree)
 
 
 @dataclass(frozen=True, eq=False)

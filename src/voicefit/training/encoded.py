@@ -12,9 +12,10 @@ from voicefit.features.front_end import FrontEnd
 from voicefit.features.neural.encoder import Encoder
 from voicefit.features.steps import Perceptron, Project
 from voicefit.model.changes import half
-from voicefit.training.chunks import Chunk, View
+from voicefit.training.chunks import Chunk
 from voicefit.training.lda_mllt import best_directions, class_moments
 from voicefit.training.perceptron import fit_perceptron
+from voicefit.training.setting import View
 from voicefit.training.viterbi import Trainer
 
 _MOST_FRAMES = 400_000

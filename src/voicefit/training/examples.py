@@ -112,19 +112,19 @@ class Batch(Resident):
         return offsets_of([example.frames for example in self.examples])
 
 
-def make_batches(examples: list[Example], prefix: str = "") -> list[Batch]:
+def make_batches(examples: list[Example], prefix: str = "", finer: int = 1) -> list[Batch]:
     """A speaker stays in one batch, unless they have enough speech to fill several. Each part then stands alone."""
     speakers = defaultdict(list)
     for example in examples:
         speakers[example.utterance.speaker].append(example)
     groups: list[list[Example]] = [[]]
-    filled = 0
+    filled, most = 0, _BATCH_FRAMES // finer
     for spoken in speakers.values():
         totals = np.cumsum([example.frames for example in spoken])
-        parts = (totals - 1) * -(-totals[-1] // _BATCH_FRAMES) // totals[-1]
+        parts = (totals - 1) * -(-totals[-1] // most) // totals[-1]
         for first, stop in run_spans(parts):
             frames = sum(example.frames for example in spoken[first:stop])
-            if filled and filled + frames > _BATCH_FRAMES:
+            if filled and filled + frames > most:
                 groups.append([])
                 filled = 0
             groups[-1] += spoken[first:stop]

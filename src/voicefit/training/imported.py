@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable
-from dataclasses import replace
 from functools import reduce
 from operator import add
 
@@ -19,11 +18,11 @@ from voicefit.corpus.reading import by_speaker
 from voicefit.corpus.utterance import Utterance
 from voicefit.enrolment.enrol import Enroller
 from voicefit.model.changes import Adapted
-from voicefit.model.model import Model, Prior, prior_name
+from voicefit.model.model import Model
 from voicefit.model.scoring import scorer_for
 from voicefit.model.speech import Speech
 from voicefit.training.adaptive import TRAINING_FMLLR
-from voicefit.training.priors import BASIS_UTTERANCES, FRAMES_A_SPEAKER
+from voicefit.training.priors import BASIS_UTTERANCES, FRAMES_A_SPEAKER, with_transforms
 
 log = logging.getLogger(__name__)
 
@@ -57,8 +56,5 @@ def with_speaker_priors(
         raise VoicefitError("no speech of the corpus aligns, so there is nothing to learn from it.")
     log.info("learned how %d speakers differ", len(found))
     moves, transforms, gradients = map(list, zip(*found, strict=True))
-    learned: dict[str, Prior] = {
-        prior_name(target.which, "transform"): learn_prior(target.gmm, transforms),
-        prior_name(target.which, "transform-basis"): learn_basis(target.gmm, np.concatenate(gradients)),
-    }
-    return with_directions(replace(model, priors=model.priors | learned), moves)
+    prior, basis = learn_prior(target.gmm, transforms), learn_basis(target.gmm, np.concatenate(gradients))
+    return with_directions(with_transforms(model, prior, basis), moves)

@@ -11,7 +11,8 @@ from voicefit.acoustic.statistics import sum_moments
 from voicefit.acoustic.transform_stats import TransformStats
 from voicefit.base.arrays import Floats, Ints
 from voicefit.features.steps import Project, Splice
-from voicefit.training.chunks import Chunk, View
+from voicefit.training.chunks import Chunk
+from voicefit.training.setting import View
 from voicefit.training.tying import retie
 from voicefit.training.viterbi import Schedule, Trainer
 

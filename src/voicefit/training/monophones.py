@@ -8,13 +8,14 @@ from voicefit.training.viterbi import Schedule, Trainer
 _SCHEDULE = Schedule(iterations=24, growing=20, realign={*range(2, 10), 11, 13, 15, 18, 21})
 _FINAL_SCHEDULE = Schedule(iterations=20, growing=7, realign={8, 14}, share_power=0)
 _SUBSET_FRAMES = 200_000
+_FINER = 3  # times smaller batches, so that the subset keeps several workers busy
 _GAUSSIANS = 1000
 
 
 def train_monophones(trainer: Trainer, gaussians: int) -> None:
     """Train on the shortest utterances, where an even alignment is least wrong. Then align them all."""
     everything = trainer.batches
-    trainer.batches = make_batches(_shortest([e for batch in everything for e in batch.examples]), "short-")
+    trainer.batches = make_batches(_shortest([e for batch in everything for e in batch.examples]), "short-", _FINER)
     trainer.align_with(None)
     trainer.start_from_alignment(trainer.tree)
     trainer.train(_SCHEDULE, min(gaussians, _GAUSSIANS))

@@ -26,13 +26,14 @@ from voicefit.features.normalise import Normalise
 from voicefit.features.steps import Deltas, DropLevel
 from voicefit.language.lexicon import Lexicon, without_stress
 from voicefit.model.model import Model, SearchSettings
-from voicefit.training.chunks import Aligner, Chunk, View
+from voicefit.training.chunks import Chunk
 from voicefit.training.examples import Example, make_batches, read_examples
 from voicefit.training.mixtures import single_gaussians
 from voicefit.training.priors import with_mllr_priors, with_transform_priors
 from voicefit.training.pronunciations import pronunciation_costs
 from voicefit.training.recipes import Recipe
 from voicefit.training.restoring import with_restorers
+from voicefit.training.setting import Aligner, View
 from voicefit.training.stages import plan_stages, run_stages
 from voicefit.training.viterbi import Trainer
 

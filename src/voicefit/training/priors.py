@@ -24,7 +24,7 @@ BASIS_UTTERANCES = 600
 
 def with_mllr_priors(model: Model, trainer: Trainer) -> Model:
     """The trainer's features must be untransformed."""
-    fitted = with_tree_and_reductions(model)
+    fitted = with_tree_and_reductions(model, trainer.workers)
     gmm, bare = trainer.gmm, replace(fitted, adaptive=None, priors={"plain-tree": fitted.priors["plain-tree"]})
 
     def moves(chunk: Chunk) -> list[Floats]:
@@ -42,7 +42,10 @@ def with_transform_priors(model: Model, trainer: Trainer) -> Model:
     basis = _basis(trainer, trainer.target or trainer.gmm)
     for _ in range(0 if trainer.prior else 2):
         refit_transforms(trainer)
-    prior = cast(TransformPrior, trainer.prior)
+    return with_transforms(model, cast(TransformPrior, trainer.prior), basis)
+
+
+def with_transforms(model: Model, prior: TransformPrior, basis: TransformBasis) -> Model:
     which: GaussianSet = "adaptive" if model.adaptive else "plain"
     learned: dict[str, Prior] = {prior_name(which, "transform"): prior, prior_name(which, "transform-basis"): basis}
     return replace(model, priors=model.priors | learned)

@@ -12,7 +12,8 @@ from voicefit.acoustic.sgmm_statistics import SgmmStats, SharedFrames
 from voicefit.base.archive import digest
 from voicefit.base.arrays import Floats, Ints
 from voicefit.training.background import train_background
-from voicefit.training.chunks import Chunk, Voicing
+from voicefit.training.chunks import Chunk
+from voicefit.training.setting import Voicing
 from voicefit.training.sgmm_updates import Priors, grow, initial_sgmm, reestimate, renormalised
 from voicefit.training.viterbi import Trainer, training_states
 

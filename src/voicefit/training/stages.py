@@ -19,7 +19,6 @@ from voicefit.features.steps import Splice
 from voicefit.model.loading import STORED_TYPES
 from voicefit.model.model import Acoustic
 from voicefit.training.adaptive import train_adaptive, train_companion
-from voicefit.training.chunks import Aligner, View, Voicing
 from voicefit.training.discriminative import moved_alike, train_discriminative
 from voicefit.training.encoded import ENCODING_COST, switch_to_encoder
 from voicefit.training.examples import Batch
@@ -27,6 +26,7 @@ from voicefit.training.lda_mllt import train_lda_mllt
 from voicefit.training.mixtures import broadened
 from voicefit.training.monophones import finish_monophones, train_monophones
 from voicefit.training.recipes import Recipe
+from voicefit.training.setting import Aligner, View, Voicing
 from voicefit.training.sgmm import SgmmTrainer
 from voicefit.training.triphones import finish_triphones, train_triphones
 from voicefit.training.viterbi import Trainer

@@ -19,9 +19,10 @@ from voicefit.base.errors import VoicefitError
 from voicefit.base.workers import Workers, ticking
 from voicefit.language.lexicon import Lexicon
 from voicefit.model.model import Acoustic
-from voicefit.training.chunks import Aligner, Chunk, Setting, View, Voicing
+from voicefit.training.chunks import Chunk
 from voicefit.training.examples import Batch
 from voicefit.training.mixtures import grow, reestimate, single_gaussians
+from voicefit.training.setting import Aligner, Setting, View, Voicing
 
 _NOISE_EVERY = 50  # speech frames
 _TRANSITION_PRIOR = 20.0  # frames
@@ -136,9 +137,13 @@ def gather(gmm: Gmm, chunk: Chunk, of_plain: bool = False) -> GmmStats:
 
 def training_states(chunk: Chunk) -> Ints:
     """The noise phone must absorb any unknown word, so it also trains on a thin sample of all speech."""
-    states = chunk.states.copy()
-    states[np.flatnonzero(chunk.speech)[::_NOISE_EVERY]] = ~chunk.setting.tree.roots[NOISE, 0]
-    return states
+
+    def with_noise() -> Ints:
+        states = chunk.states.copy()
+        states[np.flatnonzero(chunk.speech)[::_NOISE_EVERY]] = ~chunk.setting.tree.roots[NOISE, 0]
+        return states
+
+    return chunk.kept("training", (chunk.alignment_key, chunk.setting.tree_key), with_noise)
 
 
 def _state_moments(chunk: Chunk) -> Floats:
