@@ -1,6 +1,7 @@
 import io
 import json
 import sys
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -170,3 +171,11 @@ def test_adapt_and_compare_count_commands_and_list_confusions(run, takes, gramma
         [[said, heard, 1]],
     )
     assert heard in (tmp_path / "r.html").read_text()
+
+
+def test_a_stream_restores_8_bit_speech_with_no_telephone_restorer(model, takes):
+    def heard(**lacking):
+        stream = voicefit.Recognizer(replace(model, front_end=replace(model.front_end, **lacking))).stream()
+        return [result.words for result in stream.feed(np.rint(128 * live(clips_of(takes[:2]))) / 128)]
+
+    assert heard() == heard(widening=None) != heard(widening=None, smoothing=None)
