@@ -84,7 +84,7 @@ def gather(recognizer: voicefit.Recognizer, tests: list, profiles: dict, rows: d
     scorers = {name: scorer_for(profile.apply(model)) for name, profile in profiles.items()}
     for utterance, *three in zip(tests, texts, replaced(texts), swapped(texts), strict=True):
         scorer = scorers.get(utterance.speaker) or scorer_for(Adapted.unchanged(model))
-        hearing = Hearing(model, scorer, model.front_end.listen(utterance.blocks(16000)))
+        hearing = Hearing(model, scorer, model.front_end.listen(utterance.blocks(16000)), scorer.skim)
         decoding = decode(network, hearing.exact(np.arange(hearing.frames), hushed=True))
         if heard := [network.spellings[leaf] for leaf in decoding.words()["leaf"]]:
             rows["heard"].append((word_evidence(network, decoding), right_words(heard, three[0])))

@@ -48,6 +48,14 @@ class Gmm(Mixtures):
         return Gmm(offsets_of(self.sizes[states]), self.weights[rows], self.means[rows], self.variances[rows])
 
     @cached_property
+    def merged(self) -> Gmm:
+        """One Gaussian for each state, with its mixture's mean and variance."""
+        weights = self.weights[:, None] / self.sum_by_state(self.weights)[self.owners, None]
+        means = self.sum_by_state(weights * self.means)
+        variances = self.sum_by_state(weights * (self.variances + (self.means - means[self.owners]) ** 2))
+        return Gmm(np.arange(len(means) + 1), np.ones(len(means), np.float32), means, variances)
+
+    @cached_property
     def precisions(self) -> Floats:
         return (1 / self.variances).astype(np.float32, copy=False)
 

@@ -1,5 +1,6 @@
 """The one seam between acoustic models and the search."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -22,6 +23,9 @@ class Likelihoods(Protocol):
 
     def block(self, start: int, stop: int, states: Ints | None = None) -> Floats:
         """(frames, states) float32 log-likelihoods, of all states if none are given."""
+
+
+Preparing = Callable[[Floats], Likelihoods]
 
 
 class Scorer(Protocol):

@@ -122,7 +122,8 @@ class Recognizer(Resident):
         With `trust_transcript`, audio of up to a minute is aligned sooner, and gets no confidences or doubts.
         """
         with one_blas_thread():
-            words, (hearing, time) = spell_out(self.model.lexicon, text), self._hear(self.model, audio, profile)
+            words = spell_out(self.model.lexicon, text)
+            hearing, time = self._hear(self.model, audio, profile, skims=True)
             placing, seconds = place(hearing, words, trust_transcript), hearing.recording.seconds
         del hearing  # hours of features
         aligned = tuple(aligned_words(placing, words, time))
@@ -135,7 +136,9 @@ class Recognizer(Resident):
             return self._under(Path(grammar), read_text(grammar, MOST_TYPED_BYTES))
         return self._under(tuple(grammar), None)
 
-    def _hear(self, model: Model, audio: AudioLike | Utterance, profile: Profile | None) -> tuple[Hearing, Clock]:
+    def _hear(
+        self, model: Model, audio: AudioLike | Utterance, profile: Profile | None, skims: bool = False
+    ) -> tuple[Hearing, Clock]:
         scorer, framing = self._scorer(profile), self.model.front_end.framing
         blocks = audio.blocks(framing.rate) if isinstance(audio, Utterance) else audio_blocks(audio, framing.rate)
         recording = self.model.listen(blocks)
@@ -143,4 +146,4 @@ class Recognizer(Resident):
         time = partial(
             framing.boundary, frames=len(recording.features), start=start, end=min(end, start + recording.seconds)
         )
-        return Hearing(model, scorer, recording), time
+        return Hearing(model, scorer, recording, scorer.skim if skims else None), time

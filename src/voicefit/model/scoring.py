@@ -6,9 +6,10 @@ from typing import Any
 from voicefit.acoustic.gmm import Gmm, TiedGmm
 from voicefit.acoustic.gmm_scorer import GmmScorer
 from voicefit.acoustic.posteriors import Posteriors
-from voicefit.acoustic.scorer import Likelihoods, Scaled
+from voicefit.acoustic.scorer import Likelihoods, Preparing, Scaled
 from voicefit.acoustic.sgmm import Sgmm
 from voicefit.acoustic.sgmm_scorer import SgmmScorer
+from voicefit.acoustic.skimming import SkimmedLikelihoods, is_worth_skimming
 from voicefit.acoustic.tied_scorer import TiedScorer
 from voicefit.base.arrays import Floats, Ints
 from voicefit.model.changes import Adapted
@@ -22,6 +23,13 @@ class ModelScorer:
 
     def prepare(self, features: Floats) -> Likelihoods:
         return Scaled(self.own.prepare(features), self.scale)
+
+    @property
+    def skim(self) -> Preparing | None:
+        """A quicker way to score every state, if this model gains from one. It is exact for only the best."""
+        if not (isinstance(own := self.own, GmmScorer) and is_worth_skimming(own.acoustic)):
+            return None
+        return lambda frames: Scaled(SkimmedLikelihoods(own.acoustic, own.transformed(frames), own.shift), self.scale)
 
     def transformed(self, features: Floats) -> Floats:
         return self.own.transformed(features)

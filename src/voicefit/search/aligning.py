@@ -20,16 +20,14 @@ _SHORTEST_ASIDE = 70  # frames; less is most often a breath or a knock
 
 
 def aligned_words(placing: Placing, words: list[SpokenWord], time: Clock) -> Iterator[Word]:
-    of_words, of_phones = placing.confidences()
-    stays = placing.stays
+    (of_words, of_phones), stays = map(_known, placing.confidences()), placing.stays
+    labels, starts, stops, numbers = (stays[name].tolist() for name in ("label", "start", "stop", "word"))
+    times = {frame: time(frame) for frame in {*starts, *stops}}
     for first, stop in run_spans(stays["word"]):
-        if (number := int(stays["word"][first])) >= 0:
-            rows = zip(
-                stays[["label", "start", "stop"]][first:stop].tolist(), _known(of_phones[first:stop]), strict=True
-            )
-            phones = tuple(Phone(label, time(start), time(end), sure) for (label, start, end), sure in rows)
-            (sure,), word = _known(of_words[first : first + 1]), words[number]
-            yield Word(word.spelling, phones[0].start, phones[-1].end, sure, phones, word.guessed)
+        if numbers[first] >= 0:
+            word, own = words[numbers[first]], range(first, stop)
+            phones = tuple(Phone(labels[i], times[starts[i]], times[stops[i]], of_phones[i]) for i in own)
+            yield Word(word.spelling, phones[0].start, phones[-1].end, of_words[first], phones, word.guessed)
 
 
 def _known(confidences: Floats) -> list[float | None]:

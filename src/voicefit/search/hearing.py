@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from voicefit.acoustic.scorer import Likelihoods, Scorer, Wrapped
+from voicefit.acoustic.scorer import Likelihoods, Preparing, Scorer, Wrapped
 from voicefit.acoustic.topology import NOISE, SILENCE
 from voicefit.base.arrays import Flags, Floats, Ints, run_starts
 from voicefit.base.kernels import kernel
@@ -19,11 +19,13 @@ _FILLER_RANK = 8  # the phone in this place fits worse than the right words do, 
 
 
 class Hearing:
-    def __init__(self, model: Model, scorer: Scorer, recording: Recording) -> None:
-        self.model, self.scorer, self.recording = model, scorer, recording
+    """If `skim` is given, it scores the frames of which only the ranks are wanted."""
+
+    def __init__(self, model: Model, scorer: Scorer, recording: Recording, skim: Preparing | None = None) -> None:
+        self.model, self.scorer, self.recording, self._skim = model, scorer, recording, skim
         self.phones, self.frames = model.context.phones_of_states(), len(recording.features)
         steps = -(-self.frames // STRIDE)
-        self._ranks = np.zeros((steps, len(model.topology.phones)), np.uint8)
+        self._ranks, self._ranked = np.zeros((steps, len(model.topology.phones)), np.uint8), np.zeros(steps, bool)
         self._fillers = np.full(steps, np.nan, np.float32)
 
     def exact(self, frames: Ints, hushed: bool) -> Likelihoods:
@@ -33,7 +35,8 @@ class Hearing:
 
     def with_filler(self, frames: Ints, worst: float) -> Likelihoods:
         """The noise phone fits any sound fairly well, and no state fits more than `worst` under that."""
-        filler = self._fillers[self._surveyed(frames)]
+        self._survey_all(frames[np.isnan(self._fillers[frames // STRIDE])], None)
+        filler = self._fillers[frames // STRIDE]
         return _Amended(self._prepare(frames), self.phones, self.recording.steady[frames], filler, worst)
 
     def rough(self, first: int, stop: int) -> Likelihoods:
@@ -44,29 +47,34 @@ class Hearing:
     def ranks(self, frames: Ints, phones: Ints) -> Ints:
         """How many phones fit better than each of these, at the scored frame that stands for its own."""
         ranks, asked = np.zeros(len(frames), np.int32), ~self.recording.steady[frames] | (phones != SILENCE)
-        ranks[asked] = self._ranks[self._surveyed(frames[asked]), self.model.context.family_of(phones[asked])]
+        self._survey_all(frames[asked & ~self._ranked[frames // STRIDE]], self._skim)
+        ranks[asked] = self._ranks[frames[asked] // STRIDE, self.model.context.family_of(phones[asked])]
         return ranks
 
-    def _surveyed(self, frames: Ints) -> Ints:
-        unheard = frames[np.isnan(self._fillers[frames // STRIDE])] // STRIDE
-        unheard = unheard[run_starts(unheard)]
-        for first in range(0, len(unheard), _BLOCK):
-            self._survey(unheard[first : first + _BLOCK])
-        return frames // STRIDE
+    def stop_skimming(self) -> None:
+        """Forget the ranks that were skimmed."""
+        self._skim, self._ranked = None, ~np.isnan(self._fillers)
 
-    def _survey(self, steps: Ints) -> Floats:
-        likelihoods = self._prepare(np.minimum(steps * STRIDE + STRIDE // 2, self.frames - 1))
-        scores = np.concatenate([likelihoods.block(first, first + _BLOCK) for first in range(0, len(steps), _BLOCK)])
+    def _survey_all(self, frames: Ints, skim: Preparing | None) -> None:
+        steps = frames[run_starts(frames // STRIDE)] // STRIDE
+        for first in range(0, len(steps), _BLOCK):
+            self._survey(steps[first : first + _BLOCK], skim)
+
+    def _survey(self, steps: Ints, skim: Preparing | None = None) -> Floats:
+        likelihoods = self._prepare(np.minimum(steps * STRIDE + STRIDE // 2, self.frames - 1), skim)
+        blocks = [likelihoods.block(first, first + _BLOCK) for first in range(0, len(steps), _BLOCK)]
+        scores = np.concatenate(blocks) if blocks[1:] else blocks[0]
         bests = np.full((len(steps), self._ranks.shape[1]), -np.inf, np.float32)
         _raise_to_best(scores, self.phones, bests)
         order = np.argsort(-bests, axis=1)
-        self._ranks[steps[:, None], order] = np.minimum(np.arange(order.shape[1]), 255)
-        middling = bests[np.arange(len(steps)), order[:, min(_FILLER_RANK, order.shape[1] // 2)]]
-        self._fillers[steps] = np.maximum(middling, bests[:, SILENCE] - _FILLED_PAUSE)
+        self._ranks[steps[:, None], order], self._ranked[steps] = np.minimum(np.arange(order.shape[1]), 255), True
+        if not skim:  # a filler competes with exact scores, and skimming would put it too low
+            middling = bests[np.arange(len(steps)), order[:, min(_FILLER_RANK, order.shape[1] // 2)]]
+            self._fillers[steps] = np.maximum(middling, bests[:, SILENCE] - _FILLED_PAUSE)
         return scores
 
-    def _prepare(self, frames: Ints) -> Likelihoods:
-        return self.scorer.prepare(self.recording.features[frames].astype(np.float32, copy=False))
+    def _prepare(self, frames: Ints, skim: Preparing | None = None) -> Likelihoods:
+        return (skim or self.scorer.prepare)(self.recording.features[frames].astype(np.float32, copy=False))
 
 
 @kernel

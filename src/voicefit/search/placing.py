@@ -55,6 +55,9 @@ def _forced_stays(hearing: Hearing, words: list[SpokenWord], hushed: bool) -> Re
 def _place_short(hearing: Hearing, words: list[SpokenWord]) -> Placing | None:
     """It is held to its transcript, unless part of it fits badly and the rest then fits well."""
     strict = place_strictly(hearing, words)
+    if strict and (strict.is_strained() or strict.mismatch() > _PLAIN_MATCH):
+        hearing.stop_skimming()  # it is a little harsh on an unusual voice
+        strict = Placing.of(hearing, np.arange(hearing.frames), strict.stays)
     if strict and not strict.is_strained():
         return strict
     loose = _place_loosely(hearing, words, np.arange(hearing.frames), range(len(words)), _WORST_FIT)
