@@ -1,4 +1,4 @@
-"""Every state's likelihood, in a third of the time: one Gaussian stands for each, and only the best are worked out."""
+"""Every state's likelihood, in under half the time: one Gaussian stands for each, and only the best are worked out."""
 
 from dataclasses import dataclass
 
