@@ -11,4 +11,4 @@ def claim() -> None:
     global is_claimed
     is_claimed = True
     gc.set_threshold(100_000)  # collecting Numba's many objects would take a fifth of a short call
-    sys.modules["scipy"] = None  # type: ignore[assignment]  # and its probe of SciPy, a seventh
+    sys.modules["scipy"] = None  # type: ignore[assignment]  # Numba would import it, and no kernel needs it
