@@ -22,7 +22,8 @@ def test_the_best_states_are_exact_and_the_rest_keep_their_merged_scores(rng, fr
     features = draw(rng, gmm, frames)[0].astype(np.float32)
     exact, rough = (GmmScorer(each).prepare(features).block(0, frames) for each in (gmm, gmm.merged))
     expected = np.where(rough >= np.sort(rough)[:, -EXACT_STATES, None], exact, rough) + 2
-    np.testing.assert_allclose(SkimmedLikelihoods(gmm, features, np.float32(2)).block(0, 200), expected, atol=2e-3)
+    skimmed = SkimmedLikelihoods(gmm, gmm.merged, features, np.float32(2))
+    np.testing.assert_allclose(skimmed.block(0, 200), expected, atol=2e-3)
 
 
 def test_a_doubtful_transcript_is_judged_with_no_skimming(recognizer, monkeypatch):

@@ -22,6 +22,7 @@ def is_worth_skimming(gmm: Gmm) -> bool:
 @dataclass(frozen=True)
 class SkimmedLikelihoods:
     gmm: Gmm
+    merged: Gmm  # it need only be near enough to choose states, so one serves every profile
     features: Floats
     shift: np.float32
 
@@ -36,7 +37,7 @@ class SkimmedLikelihoods:
     def block(self, start: int, stop: int, states: Ints | None = None) -> Floats:
         frames = self.features[start:stop]
         powers = np.hstack([frames, frames * frames, np.ones((len(frames), 1))], dtype=F)
-        scores = powers @ self.gmm.merged.coefficients.T
+        scores = powers @ self.merged.coefficients.T
         bars = np.partition(scores, -EXACT_STATES, axis=1)[:, -EXACT_STATES].copy()
         _work_out(self.gmm.coefficients, self.gmm.offsets, powers, bars, scores)
         if self.shift:

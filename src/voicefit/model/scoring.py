@@ -13,11 +13,13 @@ from voicefit.acoustic.skimming import SkimmedLikelihoods, is_worth_skimming
 from voicefit.acoustic.tied_scorer import TiedScorer
 from voicefit.base.arrays import Floats, Ints
 from voicefit.model.changes import Adapted
+from voicefit.model.model import Acoustic
 
 
 @dataclass(frozen=True)
 class ModelScorer:
     own: GmmScorer | TiedScorer | SgmmScorer
+    unadapted: Acoustic
     scale: float
     pace: float
 
@@ -27,9 +29,12 @@ class ModelScorer:
     @property
     def skim(self) -> Preparing | None:
         """A quicker way to score every state, if this model gains from one. It is exact for only the best."""
-        if not (isinstance(own := self.own, GmmScorer) and is_worth_skimming(own.acoustic)):
+        own, base = self.own, self.unadapted
+        if not (isinstance(own, GmmScorer) and isinstance(base, Gmm) and is_worth_skimming(base)):
             return None
-        return lambda frames: Scaled(SkimmedLikelihoods(own.acoustic, own.transformed(frames), own.shift), self.scale)
+        return lambda frames: Scaled(
+            SkimmedLikelihoods(own.acoustic, base.merged, own.transformed(frames), own.shift), self.scale
+        )
 
     def transformed(self, features: Floats) -> Floats:
         return self.own.transformed(features)
@@ -41,4 +46,4 @@ class ModelScorer:
 def scorer_for(adapted: Adapted) -> ModelScorer:
     kinds: dict[type, Any] = {Gmm: GmmScorer, TiedGmm: TiedScorer, Sgmm: SgmmScorer}
     own = kinds[type(adapted.acoustic)](adapted.acoustic, adapted.transform)
-    return ModelScorer(own, adapted.model.acoustic_scale, adapted.pace)
+    return ModelScorer(own, adapted.model.gaussians(adapted.which), adapted.model.acoustic_scale, adapted.pace)
