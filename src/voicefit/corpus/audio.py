@@ -66,8 +66,8 @@ class Converter:
         self._name, self._resampler = name, None if given_rate == rate else soxr.ResampleStream(given_rate, rate, 1)
 
     def convert(self, samples: NDArray[Any]) -> Floats:
-        floats = _as_floats(np.asarray(samples))
-        if not np.abs(floats).max(initial=0) < 1e10:
+        floats = _as_floats(samples := np.asarray(samples))
+        if samples.dtype.kind == "f" and not np.abs(floats).max(initial=0) < 1e10:
             raise VoicefitError(f"{self._name} holds samples that are infinite or not numbers.")
         mono = _mix(floats) if len(floats) else floats.ravel()
         return self._resampler.resample_chunk(mono) if self._resampler else mono

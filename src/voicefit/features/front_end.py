@@ -97,13 +97,15 @@ class FrontEnd:
         last, cepstra, narrow = self._analyse(blocks, kept if self.encoder else None)
         steady, mean, samples = steady_frames(cepstra, self.analysis.decibel), (), np.concatenate(kept or [np.zeros(0)])
         kept.clear()
-        if self.normalisation:
-            sample = cepstra[:: 1 + len(cepstra) // _MEAN_FRAMES]
-            mean = tuple(sample[self.normalisation.speech(sample)].mean(axis=0, dtype=np.float64).round(2).tolist())
+        if normalise := self.normalisation:
+            is_speech = normalise.speech(sample := cepstra[:: 1 + len(cepstra) // _MEAN_FRAMES])
+            mean = tuple(sample[is_speech].mean(axis=0, dtype=np.float64).round(2).tolist())
 
         def features_of(first: int, stop: int) -> Floats:
             if self.encoder:
                 return apply_steps(self.steps, self.encoder(samples[first * self.framing.shift :], steady[first:stop]))
+            if normalise and len(cepstra) <= LONGEST_WHOLE:  # its speech has just been found
+                return apply_steps(self.steps[1:], normalise(cepstra, is_speech))
             return apply_steps(self.steps, cepstra[first:stop])
 
         if len(cepstra) <= LONGEST_WHOLE:
@@ -151,7 +153,8 @@ class FrontEnd:
                 stretch, waiting = waiting[: size + framing.length - framing.shift], waiting[size:]
                 parts.append(restored(stretch, analyse(stretch)))
         assert waiting is not None
-        waiting = np.append(waiting, waiting[::-1][: framing.centred * framing.length // 2])
+        if framing.centred:
+            waiting = np.append(waiting, waiting[::-1][: framing.length // 2])
         parts.append(restored(waiting, analyse(waiting)))
         cepstra, narrow = zip(*parts, strict=True)
         if not any(map(len, cepstra)):

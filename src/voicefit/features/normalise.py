@@ -38,8 +38,8 @@ class Normalise:
     def __post_init__(self) -> None:
         require(self.decibel > 0 and self.window > 0 and self.speech_db > 0, "bad normalisation settings")
 
-    def __call__(self, frames: Floats) -> Floats:
-        is_speech = self.speech(frames)
+    def __call__(self, frames: Floats, is_speech: Flags | None = None) -> Floats:
+        is_speech = self.speech(frames) if is_speech is None else is_speech
         speech = frames[is_speech].astype(np.float64)
         if len(speech) <= (width := self.window):
             return self.against(frames, speech)
