@@ -127,7 +127,7 @@ RECIPES = {
         lm_weight=16.5,
         beam=11.0,
     ),
-    "triphone": Recipe(max_active=1500),
+    "triphone": Recipe(weigh_pronunciations=True, max_active=1500),
     "lda-mllt": Recipe(last_stage="lda-mllt", max_active=1500),
     "sgmm": Recipe(last_stage="lda-mllt", sgmm=True, warp=0.12, lm_weight=12.0),
     "wav2vec2": Recipe(
