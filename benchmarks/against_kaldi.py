@@ -21,7 +21,7 @@ from measure import KALDI_SIZES, VOICEFIT, Cost, compile_bytecode, measure, prin
 import voicefit
 
 READY = "import sys, voicefit; voicefit.Recognizer(voicefit.load_model(sys.argv[1], lm=sys.argv[2])).prepare()"
-TRIES = 3  # of each short job; the median counts
+TRAININGS, TRIES = 3, 7  # of which the median counts; a job of seconds varies most
 
 
 def sphinx_figures(script: Path, corpus: Path) -> dict[str, float]:
@@ -59,7 +59,7 @@ class Comparison:
             shutil.rmtree(self.work / "cache", ignore_errors=True)  # so that features are made too
             return self.ours(*VOICEFIT, "train", *sources, *sizes, "-o", self.work / "model", "--jobs", 1)
 
-        ours = median_low(afresh() for _ in range(TRIES))
+        ours = median_low(afresh() for _ in range(TRAININGS))
         self.note(
             "training `triphone`", ours, recipe_seconds(self.kaldi, "lang", "train", "mono", "tri1", "tri2", "tri3")
         )

@@ -1,7 +1,8 @@
 """The front end: an analysis of the samples, then a list of steps."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import get_args
 
 import numpy as np
@@ -31,7 +32,7 @@ class Recording:
     name: str
     seconds: float
     features: Floats  # (frames, dim), at half precision if it is long
-    steady: Flags  # the frames of silence or unchanging noise
+    find_steady: Callable[[], Flags]
     pieces: list[tuple[int, int]]  # they cover it
     mean: tuple[float, ...] = ()  # of its speech's cepstra
     narrow: bool = False  # whether most of it has only a telephone's band
@@ -39,7 +40,12 @@ class Recording:
     @classmethod
     def plain(cls, features: Floats, mean: tuple[float, ...] = ()) -> Recording:
         """Features alone, as one piece."""
-        return cls("", 0.0, features, np.zeros(len(features), bool), [(0, len(features))], mean)
+        return cls("", 0.0, features, np.zeros(len(features), bool).copy, [(0, len(features))], mean)
+
+    @cached_property
+    def steady(self) -> Flags:
+        """The frames of silence or unchanging noise. Not every search needs them."""
+        return self.find_steady()
 
     @property
     def spoken_pieces(self) -> list[tuple[int, int]]:
@@ -95,29 +101,30 @@ class FrontEnd:
         """A long recording is cut at pauses, and each piece is normalised as if it stood alone."""
         kept: list[Floats] = []
         last, cepstra, narrow = self._analyse(blocks, kept if self.encoder else None)
-        steady, mean, samples = steady_frames(cepstra, self.analysis.decibel), (), np.concatenate(kept or [np.zeros(0)])
+        find_steady, mean = partial(steady_frames, cepstra, self.analysis.decibel), ()
+        samples, whole = np.concatenate(kept or [np.zeros(0)]), [(0, len(cepstra))]
         kept.clear()
         if normalise := self.normalisation:
             is_speech = normalise.speech(sample := cepstra[:: 1 + len(cepstra) // _MEAN_FRAMES])
             mean = tuple(sample[is_speech].mean(axis=0, dtype=np.float64).round(2).tolist())
+            if len(cepstra) <= LONGEST_WHOLE and not self.encoder:  # the usual case, with nothing found twice
+                features = apply_steps(self.steps[1:], normalise(cepstra, is_speech))
+                return Recording(last.name, last.seconds, features, find_steady, whole, mean, narrow)
+        steady = find_steady()
 
         def features_of(first: int, stop: int) -> Floats:
             if self.encoder:
                 return apply_steps(self.steps, self.encoder(samples[first * self.framing.shift :], steady[first:stop]))
-            if normalise and len(cepstra) <= LONGEST_WHOLE:  # its speech has just been found
-                return apply_steps(self.steps[1:], normalise(cepstra, is_speech))
             return apply_steps(self.steps, cepstra[first:stop])
 
         if len(cepstra) <= LONGEST_WHOLE:
-            return Recording(
-                last.name, last.seconds, features_of(0, len(cepstra)), steady, [(0, len(cepstra))], mean, narrow
-            )
+            return Recording(last.name, last.seconds, features_of(*whole[0]), steady.copy, whole, mean, narrow)
         pieces = cut_up(cepstra, steady, self.analysis.decibel)
         features = np.empty((len(cepstra), self.dim), np.float16)
         cepstra[steady, 0] = cepstra[:, 0].min()  # or loud noise would count in the mean
         for first, stop in pieces:
             features[first:stop] = features_of(first, stop)
-        return Recording(last.name, last.seconds, features, steady, pieces, mean, narrow)
+        return Recording(last.name, last.seconds, features, steady.copy, pieces, mean, narrow)
 
     def restored(self, samples: Floats, cepstra: Floats) -> tuple[Floats, bool]:
         """`cepstra`, or for harmed speech what they would have been; and whether it has only a telephone's band."""

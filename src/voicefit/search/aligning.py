@@ -35,6 +35,8 @@ def _known(confidences: Floats) -> list[float | None]:
 
 
 def find_doubts(placing: Placing, words: list[SpokenWord], aligned: tuple[Word, ...], time: Clock) -> list[Doubt]:
+    if not placing.is_judged:
+        return []
     if placing.mismatch() > _MISMATCH:
         whole = time(0), time(int(placing.stays["stop"][-1]))
         return [Doubt("mismatch", *whole, " ".join(word.text for word in aligned)), *_departures(placing, words, time)]

@@ -46,6 +46,10 @@ class Placing:
         return cls(*(np.concatenate([vars(part)[name] for part in parts]) for name in vars(parts[0])))
 
     @property
+    def is_judged(self) -> bool:
+        return not np.isnan(self.misfits).all()
+
+    @property
     def spoken(self) -> Ints:
         """The stays that are phones of words."""
         return np.flatnonzero(self.stays["phone"] > NOISE)
@@ -67,7 +71,7 @@ class Placing:
     def confidences(self) -> tuple[Floats, Floats]:
         """At each stay: its word's, and its own. They are NaN for pauses and noise, and if nothing was judged."""
         found = np.full((2, len(self.stays)), np.nan)
-        if len(self.spoken) and not np.isnan(self.misfits).all():
+        if self.is_judged and len(self.spoken):
             words = self.word_evidence() @ _WORD_WEIGHTS
             found[:, self.spoken] = probability(np.array([words, self.phone_evidence(words) @ _PHONE_WEIGHTS]))
         return found[0], found[1]

@@ -51,7 +51,7 @@ class LiveUtterance:
         is_grammar, confidence = self.network.ngram.is_grammar, None
         heard = words_of(self.network, self._search.finish(), confidence=not is_grammar)
         if is_grammar:
-            hearing = Hearing(self.model, self.scorer, Recording("", 0, features, steady, [(0, len(features))]))
+            hearing = Hearing(self.model, self.scorer, Recording("", 0, features, steady.copy, [(0, len(features))]))
             heard, confidence = judge_command(hearing, heard, threshold)
         else:
             heard = [word for word in heard if steady[word.start : word.stop].mean() < 0.5]
